@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from cpmagic.errors import (
+from cpmagic.support.errors import (
     CpmagicError,
     InputError,
     Interrupted,
@@ -12,12 +12,12 @@ from cpmagic.errors import (
     UnsupportedError,
     WrongAnswerError,
 )
-from cpmagic.version import __version__
+from cpmagic.support.version import __version__
 
 if TYPE_CHECKING:
-    from cpmagic.backends.cpsat.model import to_cpsat
-    from cpmagic.cnf import to_cnf
+    from cpmagic.engines.cpsat.model import to_cpsat
     from cpmagic.formats.load import load
+    from cpmagic.formulas import to_cnf
     from cpmagic.problem import ExtraSum, Problem
     from cpmagic.result import Check, Count, Solution
     from cpmagic.search import Listing, count, solve, squares
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from cpmagic.verify import check
 
 _HOMES = {
-    "backends.cpsat.model": ("to_cpsat",),
-    "cnf": ("to_cnf",),
+    "engines.cpsat.model": ("to_cpsat",),
+    "formulas": ("to_cnf",),
     "formats.load": ("load",),
     "problem": ("ExtraSum", "Problem"),
     "result": ("Check", "Count", "Solution"),

@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from cpmagic.errors import InputError, unknown
+from cpmagic.support.errors import InputError, unknown
 
 Cells = NDArray[np.int32]
 

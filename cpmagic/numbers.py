@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cpmagic.errors import InputError, LimitError, quoted
-from cpmagic.limits import MAX_MAGNITUDE, MAX_PRIME_RANGE
+from cpmagic.support.errors import InputError, LimitError, quoted
+from cpmagic.support.limits import MAX_MAGNITUDE, MAX_PRIME_RANGE
 
 Ints = NDArray[np.int64]
 

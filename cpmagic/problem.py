@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from cpmagic.errors import InputError, LimitError, quoted
 from cpmagic.kinds import KINDS, Rules, rules_of, tidy_kinds
-from cpmagic.limits import MAX_MAGNITUDE, MAX_ORDER
 from cpmagic.numbers import Ints, Numbers, whole
+from cpmagic.support.errors import InputError, LimitError, quoted
+from cpmagic.support.limits import MAX_MAGNITUDE, MAX_ORDER
 
 Cell = tuple[int, int]
 

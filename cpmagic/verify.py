@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cpmagic.errors import InputError, WrongAnswerError
 from cpmagic.kinds import KINDS, Rules, rules_of
 from cpmagic.numbers import Numbers, whole
 from cpmagic.problem import Problem, as_problem, place
 from cpmagic.result import Batch, Broken, Check, Square
+from cpmagic.support.errors import InputError, WrongAnswerError
 
 _CHUNK = 2**21  # cells gathered at a time
 

@@ -19,12 +19,12 @@ import numpy as np
 
 import cpmagic
 from cpmagic import compare
-from cpmagic.cnf.answers import parse_answer
-from cpmagic.cnf.dimacs import Reader
 from cpmagic.compare.entries import named_strategies
 from cpmagic.cube.notation import parse_moves
 from cpmagic.engines import AUTO, make_engine, parse_strategy
 from cpmagic.formats.load import load_square, ready_models
+from cpmagic.formulas.answers import parse_answer
+from cpmagic.formulas.dimacs import Reader
 from cpmagic.numbers import Numbers
 
 DATA = Path(__file__).resolve().parent.parent / "tests" / "data"

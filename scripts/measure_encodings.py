@@ -15,9 +15,9 @@ from bench.harness import expect
 
 import cpmagic
 from cpmagic import LimitError, Problem
-from cpmagic.cnf.encodings import ENCODINGS
 from cpmagic.engines import make_engine
-from cpmagic.run import Run, in_background
+from cpmagic.formulas.encodings import ENCODINGS
+from cpmagic.support.run import Run, in_background
 from cpmagic.verify import verified
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "encodings.md"

@@ -22,7 +22,7 @@ def state_directory(tmp_path, monkeypatch):
 def cli(capfd):
     """Runs a command in this process; returns an object with returncode, stdout and stderr."""
     from cpmagic.cli import run
-    from cpmagic.search.portfolio import ONLY_JOB
+    from cpmagic.engines.auto.solving import ONLY_JOB
 
     def call(*arguments):
         capfd.readouterr()

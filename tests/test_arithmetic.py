@@ -7,11 +7,11 @@ import pytest
 
 import cpmagic
 from cpmagic import ExtraSum, Problem
-from cpmagic.arithmetic import clashing_clues, contradiction
-from cpmagic.backends.cpsat.first import in_one_call
+from cpmagic.analysis.arithmetic import clashing_clues, contradiction
+from cpmagic.engines.cpsat.first import in_one_call
 from cpmagic.kinds import implied_kinds
 from cpmagic.problem import Clues
-from cpmagic.run import Run
+from cpmagic.support.run import Run
 
 
 def block(n, first=1, step=1):

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 import cpmagic
-from cpmagic import InputError, Interrupted, Problem, enumeration
+from cpmagic import InputError, Interrupted, Problem
+from cpmagic.engines import enumeration
 from cpmagic.result import Tally
 from cpmagic.search import checkpoint
 from cpmagic.search.ledger import Ledger, PartResult
@@ -174,7 +175,7 @@ def test_projections_cover_the_truth_though_small_parts_finish_first():
 def test_a_count_stopped_while_planning_lets_go_of_its_checkpoint(tmp_path, monkeypatch):
     path, planning = shutil.copy(STORED, tmp_path), threading.Event()
     with monkeypatch.context() as patch:
-        patch.setattr("cpmagic.enumeration.make_plan", lambda *_: planning.wait())
+        patch.setattr("cpmagic.engines.enumeration.make_plan", lambda *_: planning.wait())
         assert not cpmagic.count(FOUR, "cpsat", by=(0, 0), checkpoint=path, time_limit=0.05).complete
     assert cpmagic.count(FOUR, "cpsat", by=(0, 0), checkpoint=path).squares == 7040
     planning.set()

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import cpmagic
 from cpmagic import ExtraSum, Problem, UnsupportedError
-from cpmagic.backends.brute.enumeration import arrangements
 from cpmagic.engines import make_engine
-from cpmagic.run import Run
+from cpmagic.engines.brute.enumeration import arrangements
+from cpmagic.support.run import Run
 
 LO_SHU = np.array([[2, 7, 6], [9, 5, 1], [4, 3, 8]])
 DURER = np.array([[16, 3, 2, 13], [5, 10, 11, 8], [9, 6, 7, 12], [4, 15, 14, 1]])
@@ -131,11 +131,11 @@ def test_lines_lists_what_cells_does(problem):
 def test_parts_and_tiny_blocks_lose_nothing(strategy, monkeypatch):
     problem = Problem(4, givens={(0, 1): 15})
     whole = squares(problem, strategy)
-    monkeypatch.setattr("cpmagic.enumeration.PART_SECONDS", 1e-7)
-    monkeypatch.setattr("cpmagic.backends.cells.search._BLOCK", 3)
-    monkeypatch.setattr("cpmagic.backends.cells.search._BATCH", 1)
-    monkeypatch.setattr("cpmagic.backends.lines.enumeration._BLOCK", 3)
-    monkeypatch.setattr("cpmagic.backends.lines.enumeration._BATCH", 3)
+    monkeypatch.setattr("cpmagic.engines.enumeration.PART_SECONDS", 1e-7)
+    monkeypatch.setattr("cpmagic.engines.cells.search._BLOCK", 3)
+    monkeypatch.setattr("cpmagic.engines.cells.search._BATCH", 1)
+    monkeypatch.setattr("cpmagic.engines.lines.enumeration._BLOCK", 3)
+    monkeypatch.setattr("cpmagic.engines.lines.enumeration._BATCH", 3)
     assert make_engine(strategy).enumeration(problem).parts > 20
     assert squares(problem, strategy) == whole
 
@@ -161,7 +161,7 @@ def test_wide_ranges(top):
 def test_sums_too_large_for_a_word_are_checked_afterwards(monkeypatch):
     problem = Problem(3, numbers="1..12", sums=[ExtraSum(((0, 0), (0, 1), (2, 2)), share=Fraction(8, 9))])
     expected = squares(problem, "cells")
-    monkeypatch.setattr("cpmagic.backends.cells.search.LARGEST", 80)
+    monkeypatch.setattr("cpmagic.engines.cells.search.LARGEST", 80)
     assert squares(problem, "cells") == expected != []
 
 
@@ -222,7 +222,7 @@ def test_brute_tries_every_grid():
 
 
 def test_brute_gives_up_at_order_4(monkeypatch, caplog):
-    monkeypatch.setattr("cpmagic.backends.brute.enumeration.PATIENCE", 0)
+    monkeypatch.setattr("cpmagic.engines.brute.enumeration.PATIENCE", 0)
     with caplog.at_level(logging.INFO, "cpmagic"):
         result = cpmagic.count(4, "brute", workers=1, checkpoint=False)
     assert (result.complete, result.ended) == (False, "time limit")

@@ -6,7 +6,8 @@ import psutil
 import pytest
 
 import cpmagic
-from cpmagic import Problem, enumeration
+from cpmagic import Problem
+from cpmagic.engines import enumeration
 
 ASSOCIATIVE = Problem(5, ["associative"])
 
@@ -42,7 +43,7 @@ def test_parts_are_fed_lazily():
 def test_solvers_that_hold_the_gil_run_in_child_processes(monkeypatch, strategy):
     monkeypatch.setattr("cpmagic.search.processes._WORTH_PROCESSES", 0)
     monkeypatch.setattr(enumeration, "PART_SECONDS", 1e-3)
-    monkeypatch.setattr("cpmagic.backends.series.enumeration.PART_SECONDS", 1e-3)
+    monkeypatch.setattr("cpmagic.engines.series.enumeration.PART_SECONDS", 1e-3)
     before = psutil.Process().children()
     assert cpmagic.count(Problem(4), strategy, workers=2).squares == 7040
     assert len({square.tobytes() for square in cpmagic.squares(Problem(4), strategy, workers=2)}) == 7040

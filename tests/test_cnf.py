@@ -9,9 +9,9 @@ from pysat.solvers import Solver
 
 import cpmagic
 from cpmagic import ExtraSum, InputError, LimitError, Problem, to_cnf
-from cpmagic.cnf import compiler
-from cpmagic.cnf.cardinality import AT_MOST_ONE
-from cpmagic.cnf.encodings import ENCODINGS
+from cpmagic.formulas import compiler
+from cpmagic.formulas.cardinality import AT_MOST_ONE
+from cpmagic.formulas.encodings import ENCODINGS
 
 
 def projected_models(cnf):

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 
 import cpmagic
 from cpmagic import ExtraSum, InputError, LimitError, Problem, UnsupportedError
-from cpmagic.backends import local
-from cpmagic.backends.turns import Turn, answer, in_turns
+from cpmagic.analysis.symmetry import find_group
+from cpmagic.engines import local
+from cpmagic.engines.auto import solving as portfolio
+from cpmagic.engines.turns import Turn, answer, in_turns
 from cpmagic.problem import Clues
 from cpmagic.result import Solution
-from cpmagic.run import Run
-from cpmagic.search import portfolio
-from cpmagic.symmetry import find_group
+from cpmagic.support.run import Run
 
 
 def solved(problem, strategy="auto", seed=0, workers=1):
@@ -103,8 +103,8 @@ def test_cpsat_applies_symmetry_and_order_to_one_square():
 
 
 def test_statistics_describe_the_largest_model():
-    from cpmagic.backends.cpsat.driver import solve_once
-    from cpmagic.backends.cpsat.model import build_model
+    from cpmagic.engines.cpsat.driver import solve_once
+    from cpmagic.engines.cpsat.model import build_model
 
     run = Run()
     for n in (4, 3):
@@ -148,7 +148,7 @@ def test_the_command_compiles_nothing_for_a_small_puzzle():
     ]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "ortools" in loaded
-    assert "cpmagic.jit" not in loaded
+    assert "cpmagic.support.jit" not in loaded
 
 
 @pytest.mark.parametrize(("n", "kind"), [(100, "associative"), (50, "concentric"), (20, "pandiagonal")])
@@ -165,7 +165,7 @@ def test_local_search_gives_up_without_claiming_a_proof():
 
 def test_cpsat_finishes_a_draft_that_repair_leaves(monkeypatch):
     monkeypatch.setattr(local, "_STALLED", 0)
-    monkeypatch.setattr("cpmagic.backends.local.moves.repair", lambda *_: False)
+    monkeypatch.setattr("cpmagic.engines.local.moves.repair", lambda *_: False)
     assert solved(scattered(14, 10), "local").stats["neighbourhoods"] > 0
 
 
@@ -177,8 +177,8 @@ def test_bad_patience(patience):
 
 @given(st.lists(st.integers(-50, 50), max_size=9), st.integers(-200, 200))
 def test_the_chosen_swaps_are_the_best_subset(gains, error):
-    from cpmagic.backends.local.repair import settle
-    from cpmagic.backends.local.subsets import room_for
+    from cpmagic.engines.local.repair import settle
+    from cpmagic.engines.local.subsets import room_for
 
     grid, ours = np.array([0] * len(gains) + gains, np.int64), np.arange(len(gains))
     done = settle(grid, ours, ours + len(gains), error, room_for(9, 100), 0, 0, Run().flag)

@@ -97,9 +97,11 @@ def test_a_listing_cut_short_says_so():
 
 def test_a_wrong_square_is_never_shown(monkeypatch):
     wrong = np.arange(1, 10).reshape(3, 3)
-    monkeypatch.setattr("cpmagic.engines.cpsat.Strategy.solve", lambda *_: cpmagic.Solution("found", wrong))
     monkeypatch.setattr(
-        "cpmagic.backends.cpsat.every.PlainEnumeration.search",
+        "cpmagic.engines.cpsat.strategy.Strategy.solve", lambda *_: cpmagic.Solution("found", wrong)
+    )
+    monkeypatch.setattr(
+        "cpmagic.engines.cpsat.every.PlainEnumeration.search",
         lambda _, part, run, emit: emit(wrong.reshape(1, 9)),
     )
     with pytest.raises(WrongAnswerError):

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 
 import cpmagic
-from cpmagic import ExtraSum, Problem, UnsupportedError, enumeration
-from cpmagic.arithmetic import contradiction
-from cpmagic.engines import STRATEGIES
+from cpmagic import ExtraSum, Problem, UnsupportedError
+from cpmagic.analysis.arithmetic import contradiction
+from cpmagic.engines import STRATEGIES, enumeration
 
 COUNTERS = [name for name, entry in STRATEGIES.items() if "count" in entry.tasks]
 
@@ -53,7 +53,7 @@ def test_counts_and_lists(strategy, problem):
 def test_counts_split_into_many_parts(strategy, problem):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(enumeration, "PART_SECONDS", 1e-12)
-        patch.setattr("cpmagic.parts.MAX_PARTS", 12)
+        patch.setattr("cpmagic.analysis.parts.MAX_PARTS", 12)
         assert_agrees(problem, strategy)
 
 

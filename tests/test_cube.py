@@ -17,8 +17,8 @@ from cpmagic.cube import counting, geometry, layers, memory, solving
 from cpmagic.cube.forecast import forecast
 from cpmagic.cube.group import VIEWS, Group
 from cpmagic.cube.notation import Move, parse_moves, spell
-from cpmagic.errors import InputError, Interrupted, LimitError
-from cpmagic.run import Run
+from cpmagic.support.errors import InputError, Interrupted, LimitError
+from cpmagic.support.run import Run
 
 with (Path(__file__).parent / "data" / "cube.tsv").open() as table:
     PUBLISHED = list(csv.DictReader(table, delimiter="\t"))

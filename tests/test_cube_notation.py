@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cpmagic.cube.notation import MAX_CHARACTERS, Move, parse_moves, spell
-from cpmagic.errors import InputError, LimitError
+from cpmagic.support.errors import InputError, LimitError
 
 moves = st.builds(Move, st.sampled_from("URFDLB"), st.integers(1, 3))
 

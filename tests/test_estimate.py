@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given, settings
 
 from cpmagic import InputError, Interrupted, LimitError, Problem, UnsupportedError, WrongAnswerError, estimate
-from cpmagic.backends.sampling import kernel
-from cpmagic.backends.sampling.sampler import Sampler, warm_up
-from cpmagic.backends.sampling.tables import make_levels
 from cpmagic.cli.estimate import _figure
-from cpmagic.intervals import mean_interval, skewed_interval
-from cpmagic.run import Run
+from cpmagic.engines.sampling import kernel
+from cpmagic.engines.sampling.sampler import Sampler, warm_up
+from cpmagic.engines.sampling.tables import make_levels
+from cpmagic.support.intervals import mean_interval, skewed_interval
+from cpmagic.support.run import Run
 
 AMPLE = 600  # a budget that is never spent: these jobs end by themselves, or by Ctrl-C
 

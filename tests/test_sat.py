@@ -16,12 +16,12 @@ from hypothesis import given, settings
 
 import cpmagic
 from cpmagic import InputError, Problem, UnsupportedError, WrongAnswerError
-from cpmagic.backends.sat import driver
-from cpmagic.backends.sat.inside import Inside
-from cpmagic.backends.sat.solvers import SOLVERS
 from cpmagic.engines import make_engine
-from cpmagic.run import Run, in_background
+from cpmagic.engines.sat import driver
+from cpmagic.engines.sat.inside import Inside
+from cpmagic.engines.sat.solvers import SOLVERS
 from cpmagic.search.proof import solve_with_proof
+from cpmagic.support.run import Run, in_background
 
 PANDIAGONAL_3 = Problem(3, ["pandiagonal"])
 OUT_OF_REACH = Problem(6, ["bimagic"])

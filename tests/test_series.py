@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 import cpmagic
 from cpmagic import ExtraSum, Problem
-from cpmagic.backends.series.board import Board
-from cpmagic.backends.series.magic import diagonal_pairs
+from cpmagic.analysis.symmetry import dihedral
 from cpmagic.engines import make_engine
-from cpmagic.errors import UnsupportedError
-from cpmagic.run import Run
+from cpmagic.engines.series.board import Board
+from cpmagic.engines.series.magic import diagonal_pairs
 from cpmagic.search import Listing
-from cpmagic.symmetry import dihedral
+from cpmagic.support.errors import UnsupportedError
+from cpmagic.support.run import Run
 
 BOTH = ["series", "cpsat-series"]
 SIAMESE = np.array(

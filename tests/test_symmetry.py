@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 
 from cpmagic import ExtraSum, Problem
-from cpmagic.parts import Tree
-from cpmagic.plan import best_order, make_plan
-from cpmagic.symmetry import find_group
+from cpmagic.analysis.parts import Tree
+from cpmagic.analysis.plan import best_order, make_plan
+from cpmagic.analysis.symmetry import find_group
 
 
 @pytest.mark.parametrize(

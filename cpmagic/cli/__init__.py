@@ -13,8 +13,8 @@ from typing import NoReturn
 import click
 
 from cpmagic.cli.common import note
-from cpmagic.errors import CpmagicError, WrongAnswerError
-from cpmagic.version import __version__
+from cpmagic.support.errors import CpmagicError, WrongAnswerError
+from cpmagic.support.version import __version__
 
 # Each is the function `command` of the module of that name here.
 COMMANDS = {

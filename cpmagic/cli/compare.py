@@ -10,7 +10,7 @@ import click
 from cpmagic.cli import DONE, INTERRUPTED, NO
 from cpmagic.cli.common import console, json_option, note, print_json
 from cpmagic.cli.options import problem_options
-from cpmagic.errors import InputError, Interrupted
+from cpmagic.support.errors import InputError, Interrupted
 
 if TYPE_CHECKING:
     from rich.table import Table as RichTable
@@ -67,7 +67,7 @@ def command(
     from cpmagic import compare
     from cpmagic.compare import storage
     from cpmagic.formats.squares import check_destination
-    from cpmagic.plotting import plot_format
+    from cpmagic.support.plotting import plot_format
 
     if as_json and as_markdown:
         raise InputError("--json and --markdown cannot be combined")

@@ -10,7 +10,7 @@ from cpmagic.cli import DONE, INTERRUPTED, STOPPED
 from cpmagic.cli.common import console, duration, note, print_json, progress_bar
 from cpmagic.cli.options import parse_cell, problem_argument, problem_options, search_options
 from cpmagic.cli.render import show_facts
-from cpmagic.errors import InputError, Interrupted
+from cpmagic.support.errors import InputError, Interrupted
 
 if TYPE_CHECKING:
     from cpmagic.problem import Cell, Problem
@@ -46,7 +46,7 @@ def command(
     problem, cell = load(source, **overrides), None if by is None else parse_cell(by, "--by")
     if plot:
         from cpmagic.formats.squares import check_destination
-        from cpmagic.plotting import plot_format
+        from cpmagic.support.plotting import plot_format
 
         if cell is None:
             raise InputError("--plot draws the counts of --by ROW,COL, so it needs that option too")

@@ -20,8 +20,8 @@ from cpmagic.cli.common import (
     time_limit_option,
     workers_option,
 )
-from cpmagic.errors import InputError, Interrupted
-from cpmagic.plotting import plot_format
+from cpmagic.support.errors import InputError, Interrupted
+from cpmagic.support.plotting import plot_format
 
 if TYPE_CHECKING:
     from rich.table import Table

@@ -16,6 +16,6 @@ def command(formula: str, answer: str, as_json: bool) -> int:
     CNF is a file from `cpmagic export`. ANSWER holds the solver's output, MiniSat's result file or bare
     literals; - is standard input.
     """
-    from cpmagic.cnf.decoding import decode_with_problem
+    from cpmagic.formulas.decoding import decode_with_problem
 
     return show_solution(*decode_with_problem(formula, answer), as_json)

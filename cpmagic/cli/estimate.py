@@ -10,7 +10,7 @@ from cpmagic.cli import DONE, INTERRUPTED
 from cpmagic.cli.common import duration, json_option, print_json, progress_bar, seed_option, workers_option
 from cpmagic.cli.options import problem_argument, problem_options
 from cpmagic.cli.render import show_facts
-from cpmagic.errors import Interrupted
+from cpmagic.support.errors import Interrupted
 
 if TYPE_CHECKING:
     from cpmagic.search.estimate import Estimate

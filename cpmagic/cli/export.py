@@ -8,8 +8,8 @@ import click
 from cpmagic.cli import DONE
 from cpmagic.cli.common import json_option, note, print_json
 from cpmagic.cli.options import problem_argument, problem_options
-from cpmagic.cnf.encodings import ENCODINGS
-from cpmagic.errors import InputError
+from cpmagic.formulas.encodings import ENCODINGS
+from cpmagic.support.errors import InputError
 
 
 @click.command()

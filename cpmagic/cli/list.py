@@ -11,7 +11,7 @@ from cpmagic.cli import DONE, INTERRUPTED, STOPPED
 from cpmagic.cli.common import duration, json_text, note, progress_bar
 from cpmagic.cli.options import problem_argument, problem_options, search_options
 from cpmagic.cli.render import fits_terminal, show_square
-from cpmagic.errors import InputError, TimeLimitError
+from cpmagic.support.errors import InputError, TimeLimitError
 
 if TYPE_CHECKING:
     from cpmagic.result import Batch
@@ -71,8 +71,8 @@ def command(
 
 
 def _write(listing: "Listing", format: str, output: str | None) -> None:
-    from cpmagic.files import replacing
     from cpmagic.formats.squares import write_squares
+    from cpmagic.support.files import replacing
 
     problem = listing.problem
     with closing(listing.batches()) as batches, progress_bar() as show:

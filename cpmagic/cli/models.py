@@ -6,7 +6,7 @@ import click
 
 from cpmagic.cli import DONE
 from cpmagic.cli.common import console, json_option, print_json
-from cpmagic.errors import unknown
+from cpmagic.support.errors import unknown
 
 
 @click.command()

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from cpmagic.cli.common import json_option, seed_option, stacked, time_limit_option, workers_option
-from cpmagic.errors import InputError, quoted
+from cpmagic.support.errors import InputError, quoted
 
 problem_argument = click.argument("source", metavar="PROBLEM")
 strategy_option = click.option(

@@ -9,7 +9,7 @@ from cpmagic.cli import INTERRUPTED
 from cpmagic.cli.common import duration, progress_bar
 from cpmagic.cli.options import problem_argument, problem_options, search_options
 from cpmagic.cli.render import show_solution
-from cpmagic.errors import InputError, Interrupted
+from cpmagic.support.errors import InputError, Interrupted
 
 
 @click.command()
@@ -32,9 +32,10 @@ def command(
 
     PROBLEM is an order, a grid file, a CSPLib .dat, a TOML model, or - for standard input.
     """
+    from cpmagic.engines.auto import solving as portfolio
     from cpmagic.formats.load import load
     from cpmagic.formats.squares import check_destination, write_square
-    from cpmagic.search import portfolio, solve
+    from cpmagic.search import solve
 
     portfolio.ONLY_JOB.set()
     problem, output = load(source, **overrides), None if output == "-" else output

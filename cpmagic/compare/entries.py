@@ -8,16 +8,16 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from cpmagic.backends.sat.solvers import SOLVERS
-from cpmagic.cnf.encodings import ENCODINGS
+from cpmagic.analysis.symmetry import LEVELS
 from cpmagic.compare.storage import is_saved_race
 from cpmagic.engines import AUTO, STRATEGIES, make_engine, parse_strategy
-from cpmagic.errors import InputError, LimitError, quoted
+from cpmagic.engines.sat.solvers import SOLVERS
 from cpmagic.formats.load import Source, load_model
 from cpmagic.formats.model import Model
 from cpmagic.formats.text import name_of
+from cpmagic.formulas.encodings import ENCODINGS
 from cpmagic.problem import Problem
-from cpmagic.symmetry import LEVELS
+from cpmagic.support.errors import InputError, LimitError, quoted
 
 # A user's own search, called with the problem and the seed.
 OwnSearch = Callable[[Problem, int], Any]

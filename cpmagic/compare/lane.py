@@ -17,8 +17,8 @@ import cloudpickle
 import psutil
 
 from cpmagic.compare.worker import Fields, Heat
-from cpmagic.errors import quoted
-from cpmagic.run import GRACE
+from cpmagic.support.errors import quoted
+from cpmagic.support.run import GRACE
 
 _WORKER = "import sys; sys.path[:] = sys.argv[1:]; from cpmagic.compare.worker import serve; serve()"
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")

@@ -8,11 +8,11 @@ from typing import Any
 
 from cpmagic.compare.results import Race, Record, Standing, grouped
 from cpmagic.compare.tables import count_text, heading, outcome
-from cpmagic.errors import InputError
-from cpmagic.files import PathLike
-from cpmagic.plotting import figure, line_style, log_scale
 from cpmagic.problem import Cell
 from cpmagic.result import Count
+from cpmagic.support.errors import InputError
+from cpmagic.support.files import PathLike
+from cpmagic.support.plotting import figure, line_style, log_scale
 
 _SOLID = {"color": "#3b6ea5", "edgecolor": "#3b6ea5"}
 _HATCHED = {"color": "white", "edgecolor": "#555555", "hatch": "////"}

@@ -14,10 +14,10 @@ from typing import Any, Literal, NamedTuple
 from cpmagic.compare.entries import Strategy, check_size, named_problems, named_strategies
 from cpmagic.compare.results import FINISHES, Race, Record
 from cpmagic.compare.storage import check_output, describe_machine, save
-from cpmagic.errors import InputError, Interrupted, UnsupportedError, unknown
-from cpmagic.files import PathLike
 from cpmagic.formats.model import Expected, Model
-from cpmagic.run import TICK, Run, in_background
+from cpmagic.support.errors import InputError, Interrupted, UnsupportedError, unknown
+from cpmagic.support.files import PathLike
+from cpmagic.support.run import TICK, Run, in_background
 
 TASKS = ("solve", "count")
 MEMORY_LIMIT = 4096  # MB

@@ -15,12 +15,12 @@ from typing import Any, get_args
 
 from cpmagic.compare.results import STATUSES, Race, Record
 from cpmagic.compare.tables import markdown
-from cpmagic.errors import InputError, quoted, unknown
-from cpmagic.files import PathLike, replacing
 from cpmagic.formats.squares import check_destination
 from cpmagic.formats.text import naming, read_text
-from cpmagic.run import usable_cores
-from cpmagic.version import __version__
+from cpmagic.support.errors import InputError, quoted, unknown
+from cpmagic.support.files import PathLike, replacing
+from cpmagic.support.run import usable_cores
+from cpmagic.support.version import __version__
 
 FORMAT = 1
 

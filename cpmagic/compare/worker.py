@@ -20,13 +20,13 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from cpmagic import search
-from cpmagic.backends.sat.solvers import SolverCrashError
 from cpmagic.compare.entries import OwnSearch, Strategy
 from cpmagic.compare.results import STATISTICS
 from cpmagic.engines import Task
-from cpmagic.errors import CpmagicError, InputError, UnsupportedError, WrongAnswerError, quoted
+from cpmagic.engines.sat.solvers import SolverCrashError
 from cpmagic.numbers import whole
 from cpmagic.problem import Problem
+from cpmagic.support.errors import CpmagicError, InputError, UnsupportedError, WrongAnswerError, quoted
 from cpmagic.verify import as_square, valid
 
 Fields = dict[str, Any]

@@ -2,7 +2,7 @@
 
 A *state* is an element of the group, a *step* is a turn that the metric counts as one, and a *layer*
 is the states at one distance from the solved one. Ctrl-C during a search raises
-`cpmagic.errors.Interrupted`, whose `result` holds what had been finished.
+`cpmagic.support.errors.Interrupted`, whose `result` holds what had been finished.
 """
 
 from cpmagic.cube.counting import doubling, explore, order

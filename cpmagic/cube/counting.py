@@ -11,8 +11,8 @@ from cpmagic.cube.memory import in_units
 from cpmagic.cube.notation import spell
 from cpmagic.cube.results import Doubling, Ending, Exploration, OnProgress
 from cpmagic.cube.supervision import check_count, supervised
-from cpmagic.errors import LimitError, quoted
-from cpmagic.run import Run
+from cpmagic.support.errors import LimitError, quoted
+from cpmagic.support.run import Run
 
 log = logging.getLogger("cpmagic")
 

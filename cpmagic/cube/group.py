@@ -10,7 +10,7 @@ import numpy as np
 from cpmagic.cube import geometry
 from cpmagic.cube.geometry import OPPOSITE, Array
 from cpmagic.cube.notation import Move, parse_moves, spell
-from cpmagic.errors import InputError, unknown
+from cpmagic.support.errors import InputError, unknown
 
 log = logging.getLogger("cpmagic")
 

@@ -14,8 +14,8 @@ from cpmagic.cube.group import Group
 from cpmagic.cube.memory import resident
 from cpmagic.cube.notation import Move
 from cpmagic.cube.results import Level
-from cpmagic.errors import WrongAnswerError
-from cpmagic.run import Run, in_background
+from cpmagic.support.errors import WrongAnswerError
+from cpmagic.support.run import Run, in_background
 
 PART = 2**19  # states carried in one call of a kernel, unless a single bucket takes more
 

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cpmagic.errors import InputError, LimitError, quoted
+from cpmagic.support.errors import InputError, LimitError, quoted
 
 log = logging.getLogger("cpmagic")
 

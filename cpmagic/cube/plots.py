@@ -1,8 +1,8 @@
 """A picture of how a search grew."""
 
 from cpmagic.cube.results import Doubling, Exploration
-from cpmagic.files import PathLike
-from cpmagic.plotting import figure, line_style, log_scale
+from cpmagic.support.files import PathLike
+from cpmagic.support.plotting import figure, line_style, log_scale
 
 
 def plot(result: Exploration | Doubling, path: PathLike) -> None:

@@ -14,8 +14,8 @@ from cpmagic.cube.layers import Search
 from cpmagic.cube.notation import Move, parse_moves, spell
 from cpmagic.cube.results import Ending, OnProgress, Solved
 from cpmagic.cube.supervision import check_count, supervised
-from cpmagic.errors import WrongAnswerError
-from cpmagic.run import Run
+from cpmagic.support.errors import WrongAnswerError
+from cpmagic.support.run import Run
 
 
 def solve(

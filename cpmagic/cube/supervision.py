@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from cpmagic.cube.layers import Search, Stopped
 from cpmagic.cube.results import Ending, OnProgress, Progress, Result
-from cpmagic.errors import InputError, Interrupted, quoted
-from cpmagic.run import supervise
+from cpmagic.support.errors import InputError, Interrupted, quoted
+from cpmagic.support.run import supervise
 
 R = TypeVar("R", bound=Result)
 

@@ -1,13 +1,14 @@
-"""The table of strategies. Each is the class `Strategy` in the module of its name."""
+"""The table of strategies. Each is the class `Strategy` in the module that its row names."""
 
 import importlib
 from typing import NamedTuple
 
 from cpmagic.engines.base import Engine, Task
-from cpmagic.errors import InputError, quoted, unknown
+from cpmagic.support.errors import InputError, quoted, unknown
 
 
 class Entry(NamedTuple):
+    module: str
     summary: str
     tasks: tuple[Task, ...] = ("solve", "count", "list")
     proves: bool = True  # whether it can show that there is no square
@@ -18,17 +19,25 @@ __all__ = ["AUTO", "STRATEGIES", "Engine", "Task", "make_engine", "parse_strateg
 AUTO = "auto"
 
 STRATEGIES = {
-    "cpsat": Entry("CP-SAT, tuned, with symmetry breaking"),
-    "cpsat-plain": Entry("the textbook CP-SAT model with default parameters: the yardstick"),
-    "cpsat-series": Entry("CP-SAT enumerates the sets of rows; compiled code completes each"),
-    "sat": Entry("a CNF encoding on a PySAT solver or an outside binary"),
-    "series": Entry("compiled search over whole lines as sets of numbers, up to order 5"),
-    "cells": Entry("compiled cell-by-cell search that computes forced cells"),
-    "lines": Entry("compiled search that lays tabulated rows and columns in turn"),
-    "brute": Entry("generate and test, for contrast and for tiny problems"),
-    "restarts": Entry("compiled complete search with restarts, for tight puzzles", ("solve",)),
-    "local": Entry("compiled local search, for large orders with clues", ("solve",), proves=False),
-    "construct": Entry("classical constructions, for any order without clues", ("solve",), proves=False),
+    "cpsat": Entry("cpsat.strategy", "CP-SAT, tuned, with symmetry breaking"),
+    "cpsat-plain": Entry("cpsat.plain", "the textbook CP-SAT model with default parameters: the yardstick"),
+    "cpsat-series": Entry(
+        "series.with_cpsat", "CP-SAT enumerates the sets of rows; compiled code completes each"
+    ),
+    "sat": Entry("sat.strategy", "a CNF encoding on a PySAT solver or an outside binary"),
+    "series": Entry("series.strategy", "compiled search over whole lines as sets of numbers, up to order 5"),
+    "cells": Entry("cells.strategy", "compiled cell-by-cell search that computes forced cells"),
+    "lines": Entry("lines.strategy", "compiled search that lays tabulated rows and columns in turn"),
+    "brute": Entry("brute.strategy", "generate and test, for contrast and for tiny problems"),
+    "restarts": Entry(
+        "restarts.strategy", "compiled complete search with restarts, for tight puzzles", ("solve",)
+    ),
+    "local": Entry(
+        "local.strategy", "compiled local search, for large orders with clues", ("solve",), proves=False
+    ),
+    "construct": Entry(
+        "construct.strategy", "classical constructions, for any order without clues", ("solve",), proves=False
+    ),
 }
 
 
@@ -53,5 +62,5 @@ def parse_strategy(text: str) -> tuple[str, dict[str, str]]:
 def make_engine(text: str) -> Engine:
     """The engine for a strategy other than `auto`, with its options checked."""
     name, options = parse_strategy(text)
-    engine: Engine = importlib.import_module(f"{__name__}.{name.replace('-', '_')}").Strategy(options)
+    engine: Engine = importlib.import_module(f"{__name__}.{STRATEGIES[name].module}").Strategy(options)
     return engine

@@ -4,12 +4,12 @@ import importlib
 from collections.abc import Collection, Mapping
 from typing import ClassVar, Literal
 
-from cpmagic.enumeration import Enumeration, Layout
-from cpmagic.errors import InputError, unknown
-from cpmagic.limits import MAX_MODEL_ORDER
+from cpmagic.engines.enumeration import Enumeration, Layout
 from cpmagic.problem import Problem
 from cpmagic.result import Solution
-from cpmagic.run import Run
+from cpmagic.support.errors import InputError, unknown
+from cpmagic.support.limits import MAX_MODEL_ORDER
+from cpmagic.support.run import Run
 
 Task = Literal["solve", "count", "list"]
 
@@ -64,7 +64,7 @@ class CpsatEngine(Engine):
         super().__init__({key: value for key, value in options.items() if key in self.defaults})
         self.parameters = {key: value for key, value in options.items() if key not in self.defaults}
         if self.parameters:
-            from cpmagic.backends.cpsat.options import check_parameters
+            from cpmagic.engines.cpsat.options import check_parameters
 
             check_parameters(self.parameters, self.defaults)
 
@@ -72,11 +72,11 @@ class CpsatEngine(Engine):
         if problem.order > MAX_MODEL_ORDER:
             return f"its model stops at order {MAX_MODEL_ORDER}"
         if task != "solve" and self.parameters:
-            from cpmagic.backends.cpsat.options import losing_parameter
+            from cpmagic.engines.cpsat.options import losing_parameter
 
             if key := losing_parameter(self.parameters):
                 return f"the CP-SAT parameter {key} could lose solutions"
         return None
 
     def warm_up(self, problem: Problem, task: Task) -> None:
-        importlib.import_module("cpmagic.backends.cpsat.driver")
+        importlib.import_module("cpmagic.engines.cpsat.driver")

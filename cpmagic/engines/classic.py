@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+from cpmagic.analysis.symmetry import LEVELS
 from cpmagic.engines.base import Engine, Task
 from cpmagic.problem import Problem
-from cpmagic.run import Run
-from cpmagic.symmetry import LEVELS
+from cpmagic.support.run import Run
 
 
 class ClassicEngine(Engine):

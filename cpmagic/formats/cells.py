@@ -7,8 +7,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from cpmagic.limits import MAX_MAGNITUDE
 from cpmagic.numbers import Ints
+from cpmagic.support.limits import MAX_MAGNITUDE
 
 # What a cell holds if not a number. EMPTY has no mark at all, so it may also be a spreadsheet's
 # margin. UNSURE is such as 1.000 or 1,250, which read in two ways.

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from cpmagic.errors import InputError, quoted
 from cpmagic.formats.rows import tidy
 from cpmagic.problem import Clues, Problem, cell_index
+from cpmagic.support.errors import InputError, quoted
 
 _NUMBER = r"[+-]?[0-9]{1,17}"
 _HEADER = re.compile(rf"(?>.*?[^\W\d_].*\n| *\n)*+ *({_NUMBER}) +({_NUMBER}) *(?:\n|$)")

@@ -14,12 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cpmagic.errors import InputError, LimitError, quoted
 from cpmagic.formats import cells
 from cpmagic.formats.cells import BLANK, EMPTY, FRACTION, HUGE, SPACES, UNSURE, WORD
 from cpmagic.formats.rows import Line, find_lines, is_mistyped_row, is_row, is_wordy, tidy, unpacked
-from cpmagic.limits import MAX_MAGNITUDE, MAX_ORDER
 from cpmagic.numbers import Ints
+from cpmagic.support.errors import InputError, LimitError, quoted
+from cpmagic.support.limits import MAX_MAGNITUDE, MAX_ORDER
 
 NPY_MAGIC = b"\x93NUMPY"
 

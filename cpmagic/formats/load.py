@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from cpmagic.errors import InputError, quoted, unknown
-from cpmagic.files import PathLike
 from cpmagic.formats.csplib import is_instance, read_instance
 from cpmagic.formats.grid import NPY_MAGIC, read_grid, read_npy
 from cpmagic.formats.model import Draft, Model, is_model, read_model
@@ -19,6 +17,8 @@ from cpmagic.formats.titles import check_titles, title_lines
 from cpmagic.numbers import Numbers, plain_signs
 from cpmagic.problem import Clues, Problem, place
 from cpmagic.result import Square
+from cpmagic.support.errors import InputError, quoted, unknown
+from cpmagic.support.files import PathLike
 
 Source = int | PathLike
 

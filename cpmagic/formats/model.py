@@ -6,11 +6,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from cpmagic.errors import InputError, LimitError, quoted, unknown
 from cpmagic.formats.grid import Grid, read_grid
 from cpmagic.formats.rows import Line
 from cpmagic.numbers import plain_signs, whole
 from cpmagic.problem import Cell, Clues, ExtraSum, Problem
+from cpmagic.support.errors import InputError, LimitError, quoted, unknown
 
 T = TypeVar("T")
 

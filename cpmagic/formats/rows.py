@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from cpmagic.errors import InputError, LimitError
 from cpmagic.formats import cells
-from cpmagic.limits import MAX_ORDER
 from cpmagic.numbers import plain_signs
+from cpmagic.support.errors import InputError, LimitError
+from cpmagic.support.limits import MAX_ORDER
 
 MAX_LINES = 5 * MAX_ORDER
 MAX_MARKUP = 100_000

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from cpmagic.errors import InputError, unknown
-from cpmagic.files import PathLike, replacing
 from cpmagic.problem import Problem
 from cpmagic.result import Batch, Square
+from cpmagic.support.errors import InputError, unknown
+from cpmagic.support.files import PathLike, replacing
 
 Bytes = NDArray[np.uint8]
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from cpmagic.errors import InputError, LimitError, quoted
-from cpmagic.files import PathLike
-from cpmagic.limits import MAX_FILE_BYTES
+from cpmagic.support.errors import InputError, LimitError, quoted
+from cpmagic.support.files import PathLike
+from cpmagic.support.limits import MAX_FILE_BYTES
 
 # What editors and spreadsheets write. Among all encodings, a file of digits with one dash or
 # no-break space is as likely to be taken for an old DOS code page.

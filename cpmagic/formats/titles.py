@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
-from cpmagic.errors import InputError, quoted
 from cpmagic.formats.rows import Line, tidy
 from cpmagic.numbers import Numbers
 from cpmagic.problem import Problem
+from cpmagic.support.errors import InputError, quoted
 
 _EDGE = 3000  # characters at each end of a file within which titles stand
 

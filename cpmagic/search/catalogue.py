@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from cpmagic.backends.sat.solvers import SOLVERS
-from cpmagic.cnf.encodings import ENCODINGS
 from cpmagic.engines import AUTO, STRATEGIES, Entry, make_engine
+from cpmagic.engines.sat.solvers import SOLVERS
+from cpmagic.formulas.encodings import ENCODINGS
 from cpmagic.kinds import KINDS
 
 
@@ -28,9 +28,17 @@ def _described(table: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def strategies() -> Catalogue:
     """The strategies, CNF encodings, SAT solvers and kinds of square, and what each can do."""
-    entries = {AUTO: Entry("the default: the solver, unless another strategy is clearly faster")} | STRATEGIES
+    entries = {
+        AUTO: Entry("", "the default: the solver, unless another strategy is clearly faster")
+    } | STRATEGIES
     described = [
-        {"name": name, **entry._asdict(), "options": {} if name == AUTO else dict(make_engine(name).defaults)}
+        {
+            "name": name,
+            "summary": entry.summary,
+            "tasks": entry.tasks,
+            "proves": entry.proves,
+            "options": {} if name == AUTO else dict(make_engine(name).defaults),
+        }
         for name, entry in entries.items()
     ]
     kinds = [{"name": name, "summary": kind.summary, "orders": kind.orders} for name, kind in KINDS.items()]

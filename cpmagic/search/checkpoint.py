@@ -16,11 +16,11 @@ from typing import Any
 
 from platformdirs import user_state_path
 
-from cpmagic.enumeration import Layout
-from cpmagic.errors import InputError, quoted
+from cpmagic.engines.enumeration import Layout
 from cpmagic.formats.text import name_of
 from cpmagic.result import Tally
 from cpmagic.search.ledger import PartResult
+from cpmagic.support.errors import InputError, quoted
 
 log = logging.getLogger("cpmagic")
 

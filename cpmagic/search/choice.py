@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from cpmagic.arithmetic import contradiction
+from cpmagic.analysis.arithmetic import contradiction
 from cpmagic.engines import AUTO, STRATEGIES, Engine, Task, make_engine, parse_strategy
-from cpmagic.errors import LimitError, UnsupportedError
-from cpmagic.limits import MAX_COUNT_ORDER
+from cpmagic.engines.auto.counting import enumerating_strategy
 from cpmagic.problem import Problem
-from cpmagic.search.auto import enumerating_strategy
+from cpmagic.support.errors import LimitError, UnsupportedError
+from cpmagic.support.limits import MAX_COUNT_ORDER
 
 ARITHMETIC = "arithmetic"  # what an answer names as its strategy when no search was needed
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 
-from cpmagic.errors import InputError, import_extra, quoted
+from cpmagic.support.errors import InputError, import_extra, quoted
 
 log = logging.getLogger("cpmagic")
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from cpmagic.arithmetic import clashing_clues, contradiction, contradiction_without_clues
-from cpmagic.limits import MAX_MODEL_ORDER
+from cpmagic.analysis.arithmetic import clashing_clues, contradiction, contradiction_without_clues
+from cpmagic.engines.auto.solving import first_square
 from cpmagic.problem import Problem
 from cpmagic.result import Solution, Status
-from cpmagic.run import Run
-from cpmagic.search.portfolio import first_square
+from cpmagic.support.limits import MAX_MODEL_ORDER
+from cpmagic.support.run import Run
 
 _TRIAL_SECONDS = 5.0  # for each search that tries to leave clues out
 _ASIDE_SECONDS = 6.0  # for all of them together, when arithmetic has given a reason already
@@ -44,7 +44,7 @@ def explained(problem: Problem, answer: Solution, run: Run) -> Solution:
 def _core(problem: Problem, run: Run) -> list[int]:
     core = None
     if problem.order <= MAX_MODEL_ORDER:
-        from cpmagic.backends.cpsat.core import conflicting_cells
+        from cpmagic.engines.cpsat.core import conflicting_cells
 
         with run.limited(_TRIAL_SECONDS) as trial:
             core = conflicting_cells(problem, trial)

@@ -7,14 +7,12 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 
-from cpmagic.arithmetic import contradiction
+from cpmagic.analysis.arithmetic import contradiction
+from cpmagic.analysis.symmetry import turned_grids
 from cpmagic.engines import AUTO
-from cpmagic.enumeration import Enumeration
-from cpmagic.errors import CpmagicError, InputError, Interrupted, LimitError
-from cpmagic.files import PathLike
+from cpmagic.engines.enumeration import Enumeration
 from cpmagic.problem import Cell, Problem, as_problem, cell_index
 from cpmagic.result import Count, Ending
-from cpmagic.run import Run, supervise
 from cpmagic.search.checkpoint import Checkpoint
 from cpmagic.search.choice import ARITHMETIC, Choice, choose, settled_by_arithmetic
 from cpmagic.search.cluster import dask_executor
@@ -22,7 +20,9 @@ from cpmagic.search.feeding import Submit, feed
 from cpmagic.search.job import Job, count_part, count_parts_elsewhere
 from cpmagic.search.ledger import Ledger, PartResult
 from cpmagic.search.processes import parallel
-from cpmagic.symmetry import turned_grids
+from cpmagic.support.errors import CpmagicError, InputError, Interrupted, LimitError
+from cpmagic.support.files import PathLike
+from cpmagic.support.run import Run, supervise
 
 log = logging.getLogger("cpmagic")
 

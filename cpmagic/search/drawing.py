@@ -8,11 +8,11 @@ from itertools import count
 
 import numpy as np
 
+from cpmagic.analysis.symmetry import dihedral
+from cpmagic.engines.auto.solving import first_square
 from cpmagic.problem import Problem
 from cpmagic.result import Batch
-from cpmagic.run import Run
-from cpmagic.search.portfolio import first_square
-from cpmagic.symmetry import dihedral
+from cpmagic.support.run import Run
 
 _MOST_CLASSES = 100_000  # each is remembered
 _MOST_REPEATS = 30  # in a row, after which new seeds are taken to have nothing new

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from cpmagic.arithmetic import contradiction
-from cpmagic.backends.sampling.tables import make_levels
+from cpmagic.analysis.arithmetic import contradiction
+from cpmagic.analysis.symmetry import dihedral
 from cpmagic.engines import AUTO, STRATEGIES
-from cpmagic.errors import Interrupted, LimitError, UnsupportedError, unknown
-from cpmagic.intervals import skewed_interval
-from cpmagic.limits import MAX_COUNT_ORDER
+from cpmagic.engines.sampling.tables import make_levels
 from cpmagic.problem import Problem
-from cpmagic.run import Run, in_background, supervise, usable_cores
-from cpmagic.symmetry import dihedral
+from cpmagic.support.errors import Interrupted, LimitError, UnsupportedError, unknown
+from cpmagic.support.intervals import skewed_interval
+from cpmagic.support.limits import MAX_COUNT_ORDER
+from cpmagic.support.run import Run, in_background, supervise, usable_cores
 from cpmagic.verify import valid
 
 if TYPE_CHECKING:
-    from cpmagic.backends.sampling.sampler import Findings, Sampler, Schedule
+    from cpmagic.engines.sampling.sampler import Findings, Sampler, Schedule
 
 METHOD = "tree-sampling"
 DEFAULT_SECONDS = 10.0
@@ -117,12 +117,12 @@ class _Job:
             return
         if problem.order > MAX_COUNT_ORDER:
             raise LimitError(f"order {problem.order} is past the limit of {MAX_COUNT_ORDER} for an estimate")
-        from cpmagic.backends.sampling.sampler import warm_up
+        from cpmagic.engines.sampling.sampler import warm_up
 
         warm_up()
 
     def sample(self, run: Run) -> None:
-        from cpmagic.backends.sampling.sampler import WORK_A_SECOND, Sampler
+        from cpmagic.engines.sampling.sampler import WORK_A_SECOND, Sampler
 
         self._symmetries = symmetries = len(dihedral(self.problem))
         levels = make_levels(self.problem)

@@ -12,22 +12,22 @@ from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from cpmagic.cnf.compiler import AUTO, Recipe, Slice, cell_moves, check_cell_variables, check_options
-from cpmagic.cnf.compression import split_suffix, writing
-from cpmagic.cnf.decoding import decode
-from cpmagic.cnf.dimacs import dimacs
-from cpmagic.cnf.header import Origin, comments
-from cpmagic.cnf.minizinc import minizinc
-from cpmagic.cnf.opb import opb
-from cpmagic.errors import InputError, LimitError, unknown
-from cpmagic.files import PathLike
+from cpmagic.analysis.parts import Tree
+from cpmagic.analysis.plan import best_order, make_plan
+from cpmagic.analysis.symmetry import find_group
 from cpmagic.formats.text import name_of
-from cpmagic.limits import MAX_COUNT_ORDER
+from cpmagic.formulas.compiler import AUTO, Recipe, Slice, cell_moves, check_cell_variables, check_options
+from cpmagic.formulas.decoding import decode
+from cpmagic.formulas.dimacs import dimacs
+from cpmagic.formulas.header import Origin, comments
+from cpmagic.formulas.minizinc import minizinc
+from cpmagic.formulas.opb import opb
 from cpmagic.numbers import whole
-from cpmagic.parts import Tree
-from cpmagic.plan import best_order, make_plan
 from cpmagic.problem import Problem, as_problem
-from cpmagic.symmetry import find_group
+from cpmagic.support.compression import split_suffix, writing
+from cpmagic.support.errors import InputError, LimitError, unknown
+from cpmagic.support.files import PathLike
+from cpmagic.support.limits import MAX_COUNT_ORDER
 
 __all__ = ["FORMATS", "Export", "decode", "export", "format_for", "write"]
 
@@ -53,7 +53,7 @@ Model = tuple[int, int, Iterable[str | bytes]]  # variables, constraints, conten
 
 
 def _cpsat(origin: Origin, as_text: bool) -> Model:
-    from cpmagic.backends.cpsat.model import break_symmetry, build_model
+    from cpmagic.engines.cpsat.model import break_symmetry, build_model
 
     model, cells = build_model(origin.problem)
     model.name = f"{origin.problem}. {origin.relation()}"

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-from cpmagic.run import GRACE, TICK, Run
 from cpmagic.search.ledger import PartResult
+from cpmagic.support.run import GRACE, TICK, Run
 
 _AHEAD = 3  # tasks in flight for each one running, so that no worker waits for the next
 

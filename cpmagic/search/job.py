@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cpmagic.engines import make_engine
-from cpmagic.enumeration import Enumeration
-from cpmagic.errors import UnsupportedError
+from cpmagic.engines.enumeration import Enumeration
 from cpmagic.problem import Problem
-from cpmagic.run import Run
 from cpmagic.search.ledger import PartResult
-from cpmagic.version import __version__
+from cpmagic.support.errors import UnsupportedError
+from cpmagic.support.run import Run
+from cpmagic.support.version import __version__
 
 _building = threading.Lock()
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cpmagic.intervals import mean_interval
 from cpmagic.result import Projection, Tally
+from cpmagic.support.intervals import mean_interval
 
 # Part sizes are skewed, so an interval from fewer parts with squares in them would be too narrow.
 _LEAST_SAMPLE = 25

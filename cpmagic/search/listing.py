@@ -8,15 +8,15 @@ from contextlib import ExitStack, closing, suppress
 import numpy as np
 
 from cpmagic.engines import AUTO, parse_strategy
-from cpmagic.enumeration import Enumeration
-from cpmagic.errors import InputError, TimeLimitError
+from cpmagic.engines.enumeration import Enumeration
 from cpmagic.numbers import whole
 from cpmagic.problem import Problem, as_problem
 from cpmagic.result import Batch, Square
-from cpmagic.run import GRACE, TICK, Run, in_background
 from cpmagic.search.choice import ARITHMETIC, choose, settled_by_arithmetic
 from cpmagic.search.drawing import Drawing
 from cpmagic.search.processes import parallel
+from cpmagic.support.errors import InputError, TimeLimitError
+from cpmagic.support.run import GRACE, TICK, Run, in_background
 from cpmagic.verify import verified
 
 # From this order and this much work on, `auto` first draws squares one at a time.

@@ -16,11 +16,11 @@ from functools import partial
 from typing import IO, Any
 
 from cpmagic.engines import Task, make_engine
-from cpmagic.enumeration import Emit, Enumeration
-from cpmagic.errors import CpmagicError
+from cpmagic.engines.enumeration import Emit, Enumeration
 from cpmagic.result import Tally
-from cpmagic.run import Run, in_background
 from cpmagic.search.job import Job
+from cpmagic.support.errors import CpmagicError
+from cpmagic.support.run import Run, in_background
 
 _WORTH_PROCESSES = 1.5  # CPU seconds, against a child's start-up
 _PATIENCE = 15  # hundredths of a second that a stopped child gets to hand in what it has

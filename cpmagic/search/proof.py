@@ -5,25 +5,25 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from cpmagic.arithmetic import contradiction
-from cpmagic.backends.sat.driver import Settings, seeded_recipe
-from cpmagic.backends.sat.inside import Inside
-from cpmagic.backends.sat.session import StoppedError, poll
-from cpmagic.backends.sat.solvers import SOLVERS
-from cpmagic.cnf.compiler import check_cell_variables
-from cpmagic.cnf.compression import reading, split_suffix, writing
-from cpmagic.cnf.dimacs import Reader, dimacs
-from cpmagic.cnf.header import Origin
+from cpmagic.analysis.arithmetic import contradiction
 from cpmagic.engines import AUTO, parse_strategy
-from cpmagic.engines.sat import Strategy
-from cpmagic.errors import InputError, Interrupted, UnsupportedError
-from cpmagic.files import PathLike
+from cpmagic.engines.sat.driver import Settings, seeded_recipe
+from cpmagic.engines.sat.inside import Inside
+from cpmagic.engines.sat.session import StoppedError, poll
+from cpmagic.engines.sat.solvers import SOLVERS
+from cpmagic.engines.sat.strategy import Strategy
 from cpmagic.formats.text import name_of
+from cpmagic.formulas.compiler import check_cell_variables
+from cpmagic.formulas.dimacs import Reader, dimacs
+from cpmagic.formulas.header import Origin
 from cpmagic.problem import Problem, as_problem
 from cpmagic.result import Solution, Square
-from cpmagic.run import Run, supervise
 from cpmagic.search.conflict import explained
 from cpmagic.search.export import write
+from cpmagic.support.compression import reading, split_suffix, writing
+from cpmagic.support.errors import InputError, Interrupted, UnsupportedError
+from cpmagic.support.files import PathLike
+from cpmagic.support.run import Run, supervise
 
 _SOLVER = "glucose4"  # it can be interrupted at any size, and its proofs need no converting
 _LINES_AT_A_TIME = 10_000

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from cpmagic.engines import AUTO, STRATEGIES, parse_strategy
-from cpmagic.errors import Interrupted, UnsupportedError
-from cpmagic.limits import MAX_MODEL_ORDER
+from cpmagic.engines.auto.solving import first_square
 from cpmagic.problem import Problem, as_problem
 from cpmagic.result import Solution, Square
-from cpmagic.run import Run, supervise
 from cpmagic.search.choice import ARITHMETIC, choose, settled_by_arithmetic
 from cpmagic.search.conflict import explained
-from cpmagic.search.portfolio import first_square
+from cpmagic.support.errors import Interrupted, UnsupportedError
+from cpmagic.support.limits import MAX_MODEL_ORDER
+from cpmagic.support.run import Run, supervise
 from cpmagic.verify import valid, verified
 
 
@@ -91,7 +91,7 @@ def _is_unique(problem: Problem, square: Square, run: Run) -> bool | None:
                 return False
     if problem.order > MAX_MODEL_ORDER:
         return None
-    from cpmagic.backends.cpsat.core import another_square
+    from cpmagic.engines.cpsat.core import another_square
 
     other = another_square(problem, square, run)
     return True if other.status == "impossible" else False if differs(other.square) else None

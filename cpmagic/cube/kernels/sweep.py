@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpmagic.cube.kernels.prefetch import prefetch
-from cpmagic.jit import inline, kernel
+from cpmagic.support.jit import inline, kernel
 
 Array = NDArray[Any]
 

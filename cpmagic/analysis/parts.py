@@ -1,0 +1,156 @@
+"""The top of the search tree: walked whole to split a count into parts, and sampled to size it."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cpmagic.analysis.group import Group
+from cpmagic.analysis.plan import Plan, blank_rows
+from cpmagic.numbers import Ints, Numbers
+
+Bounds = dict[int, tuple[int, int]]  # a part: some cells, each with the lowest and highest number it may hold
+
+MAX_PARTS = 2**18
+_SAMPLE = 600
+_VAST = 1e24  # no need to go on sizing a tree past this many nodes
+_OPEN = 2**61  # stands for no bound
+
+
+class Tree:
+    """Partial grids in the plan's order, pruned by the bounds of the equations and of symmetry breaking."""
+
+    def __init__(self, plan: Plan, group: Group) -> None:
+        self.plan, self.problem = plan, group.problem
+        size, numbers = self.problem.size, self.problem.numbers
+        lows, highs, self._copies = self.problem.spare_runs()
+        self._firsts, self._numbers = lows, Numbers(lows, highs) if len(lows) else numbers
+        self._possible = plan.possible and self._copies.min(initial=0) >= 0
+        sums = [(row[:size], -row[-1], -row[-1]) for row in blank_rows(self.problem) if not row[size]]
+
+        def terms(cells: tuple[int, ...], weights: tuple[int, ...]) -> list[int]:
+            row = [0] * size
+            for cell, weight in zip(cells, weights, strict=True):
+                row[cell] += weight
+            return row
+
+        sums += [(terms(e.cells, e.weights), e.total, e.total) for e in plan.forced.values()]
+        sums += [(terms(pair, (-1, 1)), group.gap, _OPEN) for pair in group.less]
+        sums += [(terms(pair, (1, 1)), -_OPEN, group.pair_sum) for pair in group.capped]
+        largest = max(numbers.largest, 1)
+        # Leaving out a sum that could overflow only prunes less.
+        sums = [s for s in sums if sum(map(abs, s[0])) * largest < _OPEN and max(-s[1], s[2]) <= _OPEN]
+        self._weights = np.array([s[0] for s in sums], np.int64).reshape(-1, size)[:, list(plan.order)]
+        self._lows, self._highs = np.array([s[1:] for s in sums], np.int64).reshape(-1, 2).T
+
+    def _choices(self, grids: Ints) -> tuple[Ints, Ints]:
+        """For each partial grid, the rank of the next cell's lowest candidate, and how many it has."""
+        depth, numbers = grids.shape[1], self._numbers
+        live = self._weights[:, depth] != 0
+        sign = np.sign(self._weights[live, depth])
+        weights = self._weights[live] * sign[:, None]
+        lows = np.where(sign > 0, self._lows[live], -self._highs[live])
+        highs = np.where(sign > 0, self._highs[live], -self._lows[live])
+        later = weights[:, depth + 1 :, None] * np.array([numbers.low, numbers.high])
+        so_far, own = grids @ weights[:, :depth].T, weights[:, depth]
+        low = (-((so_far + later.max(2).sum(1) - lows) // own)).max(1, initial=numbers.low)
+        high = ((highs - so_far - later.min(2).sum(1)) // own).min(1, initial=numbers.high)
+        first = numbers.rank(low)
+        return first, np.maximum(numbers.rank(high + 1) - first, 0)
+
+    def _grown(self, grids: Ints, ranks: Ints) -> Ints:
+        """Each grid with one more number, but for those that would use it too often."""
+        values = self._numbers.nth(ranks)
+        grown = np.column_stack([grids, values])
+        copies = self._copies[np.searchsorted(self._firsts, values, "right") - 1]
+        return np.asarray(grown[(grown == values[:, None]).sum(1) <= copies])
+
+    def children(self, grids: Ints) -> Ints:
+        first, counts = self._choices(grids)
+        parents = np.repeat(np.arange(len(grids)), counts)
+        return self._grown(
+            grids[parents], np.arange(len(parents)) + (first + counts - np.cumsum(counts))[parents]
+        )
+
+    def root(self) -> Ints:
+        return np.zeros((int(self._possible), 0), np.int64)
+
+    @cached_property
+    def widths(self) -> list[float]:
+        """Roughly how many partial grids there are at each depth, by Knuth's sampling with a population."""
+        widths = self._sampled(_SAMPLE)
+        died_early = not widths[-1] and len(widths) < 0.75 * len(self.plan.order) and max(widths) > _SAMPLE
+        return self._sampled(30 * _SAMPLE) if died_early else widths
+
+    def _sampled(self, population: int) -> list[float]:
+        random = np.random.default_rng(0)
+        grids, widths = self.root(), [1.0]
+        while len(grids) and grids.shape[1] < len(self.plan.order) and widths[-1] < _VAST:
+            first, counts = self._choices(grids)
+            total = counts.sum(dtype=float)
+            if total <= population:
+                grown, each = self.children(grids), 1.0
+            else:
+                parents = random.choice(len(grids), population, p=counts / total)
+                grown = self._grown(grids[parents], first[parents] + random.integers(counts[parents]))
+                each = float(total) / population
+            widths.append(widths[-1] * len(grown) * each / len(grids))
+            grids = grown
+        return widths
+
+    @property
+    def nodes(self) -> float:
+        return sum(self.widths)
+
+    @property
+    def leaves(self) -> float:
+        """Roughly how many full grids there are; 0 if the sample died out on the way."""
+        return self.widths[-1] if len(self.widths) > len(self.plan.order) else 0.0
+
+    def shape_for(self, parts: float) -> tuple[int, int]:
+        """The depth and the pieces of a `Split` into about so many parts."""
+        parts = min(parts, MAX_PARTS)
+        widest = max(range(len(self.widths)), key=self.widths.__getitem__)
+        # Whole cells give parts of more even size than pieces do, so they may overshoot a little.
+        depth = next((d for d in range(widest) if self.widths[d + 1] > 1.5 * parts), max(widest - 1, 0))
+        pieces = min(round(parts / max(self.widths[depth], 1)), self.problem.numbers.different)
+        return depth, max(pieces, 1) if self.plan.order else 1
+
+    def split(self, depth: int, pieces: int) -> "Split":
+        grids = self.root()
+        for _ in range(depth):
+            grids = self.children(grids)
+        if pieces == 1:
+            return Split(self.plan.order, grids, np.zeros((len(grids), 0), np.int64), np.arange(len(grids)))
+        first, counts = self._choices(grids)
+        shares = np.minimum(counts, pieces)
+        parents = np.repeat(np.arange(len(grids)), shares)
+        piece = np.arange(len(parents)) - (np.cumsum(shares) - shares)[parents]
+        each, extra = np.divmod(counts[parents], shares[parents])
+        start = first[parents] + piece * each + np.minimum(piece, extra)
+        ends = self._numbers.nth(np.stack([start, start + each + (piece < extra) - 1], 1))
+        return Split(self.plan.order, grids, ends, parents)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Disjoint parts that cover every representative. A part fixes the first cells and bounds the next."""
+
+    order: tuple[int, ...]
+    prefixes: Ints
+    ends: Ints
+    parents: Ints
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    def __getitem__(self, part: int) -> Bounds:
+        ranges = [(value, value) for value in self.prefixes[self.parents[part]].tolist()]
+        if self.ends.shape[1]:
+            ranges.append(tuple(self.ends[part].tolist()))
+        return dict(zip(self.order, ranges, strict=False))
+
+    def digest(self) -> str:
+        arrays = (self.prefixes, self.ends, self.parents)
+        return hashlib.sha256(b"".join(array.astype("<i8").tobytes() for array in arrays)).hexdigest()[:16]

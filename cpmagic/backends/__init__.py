@@ -1,1 +1,0 @@
-"""What strategies are made of: solver models and drivers, compiled kernels, constructions."""

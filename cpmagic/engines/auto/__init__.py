@@ -1,0 +1,1 @@
+"""`auto`: which strategy runs when the user names none."""

@@ -1,0 +1,173 @@
+"""Which numbers each grid of a block has left: offering them to a cell, and taking them out."""
+
+import numpy as np
+
+from cpmagic.engines.cells.kernels.bits import bits_between, in_slot, reversed_bits, rotated
+from cpmagic.engines.cells.kernels.layout import (
+    ALIVE,
+    CHOICES,
+    HIGH,
+    LOW,
+    PARENT,
+    RUN,
+    SCRATCH,
+    STOCK,
+    WAITING,
+    Pool,
+)
+from cpmagic.numbers import Ints
+from cpmagic.support.jit import inline, trailing_zeros
+
+
+@inline
+def _bisected(pool: Pool, number: int) -> int:
+    run, length = 0, len(pool.highs)
+    while length > 1:
+        half = length >> 1
+        run += half if pool.highs[run + half - 1] < number else 0
+        length -= half
+    return 2 * run + int(pool.lows[run] <= number)
+
+
+@inline
+def _find(pool: Pool, block: Ints, size: int, field: int, target: int) -> None:
+    """Set `target` to what `pool.finder` says of each number, or would say if the pool were not too wide."""
+    lowest, last = pool.lows[0], np.uint64(len(pool.finder) - 1)
+    if len(pool.finder):
+        for i in range(size):
+            block[target, i] = pool.finder[min(np.uint64(block[field, i] - lowest), last)]
+    else:
+        for i in range(size):
+            block[target, i] = _bisected(pool, block[field, i])
+
+
+@inline
+def locate(pool: Pool, block: Ints, size: int, field: int) -> None:
+    """Find the run of each grid's forced number, and drop the grids whose number is in none."""
+    if pool.dense:
+        lowest = pool.lows[0]
+        for i in range(size):
+            block[RUN, i] = block[field, i] - lowest
+    else:
+        _find(pool, block, size, field, RUN)
+        for i in range(size):
+            block[ALIVE, i] &= block[RUN, i]
+            block[RUN, i] >>= 1
+
+
+@inline
+def take_bit(pool: Pool, block: Ints, size: int) -> None:
+    """Take each grid's newest number out of its masks, and drop the grids that had none left."""
+    last = STOCK + pool.layers - 1
+    for i in range(size):
+        block[ALIVE, i] &= block[STOCK, i] >> (block[RUN, i] & 63)
+    for layer in range(STOCK, last):
+        for i in range(size):
+            block[layer, i] &= ~(1 << (block[RUN, i] & 63)) | block[layer + 1, i]
+    for i in range(size):
+        block[last, i] &= ~(1 << (block[RUN, i] & 63)) | pool.endless
+
+
+@inline
+def take_counted(pool: Pool, block: Ints, size: int, field: int) -> None:
+    """Without masks: drop the grids whose earlier cells hold every copy of the newest number."""
+    for i in range(size):
+        block[SCRATCH, i] = pool.copies[np.uint64(block[RUN, i])]
+    for earlier in range(STOCK, field):
+        for i in range(size):
+            block[SCRATCH, i] -= block[earlier, i] == block[field, i]
+    for i in range(size):
+        block[ALIVE, i] &= block[SCRATCH, i] > 0
+
+
+@inline
+def offer_bits(pool: Pool, block: Ints, size: int) -> None:
+    """Set each grid's choices to its unused numbers from `LOW` to `HIGH`."""
+    lowest = pool.lows[0]
+    if pool.dense:
+        for i in range(size):
+            block[CHOICES, i] = bits_between(block[LOW, i] - lowest, block[HIGH, i] - lowest)
+    else:
+        _find(pool, block, size, LOW, RUN)
+        _find(pool, block, size, HIGH, SCRATCH)
+        for i in range(size):
+            block[ALIVE, i] &= block[LOW, i] <= block[HIGH, i]
+            block[CHOICES, i] = bits_between(block[RUN, i] >> 1, (block[SCRATCH, i] - 1) >> 1)
+    for i in range(size):
+        block[CHOICES, i] &= block[STOCK, i] & -block[ALIVE, i]
+
+
+@inline
+def offer_range(pool: Pool, block: Ints, size: int) -> None:
+    """Move each grid's `LOW` up to a number of the pool. It has choices if that is not past `HIGH`."""
+    _find(pool, block, size, LOW, RUN)
+    for i in range(size):
+        block[RUN, i] = run = block[RUN, i] >> 1
+        block[LOW, i] = max(block[LOW, i], pool.lows[np.uint64(run)])
+        block[CHOICES, i] = block[ALIVE, i] & (block[LOW, i] <= block[HIGH, i])
+
+
+@inline
+def keep_pairs(pool: Pool, block: Ints, size: int, pair: np.record) -> None:
+    """Use a sum with two cells left: keep the choices with a partner, or else the grids with a pair.
+
+    Both ways of finding partners wrap round. That only keeps a few choices that a later step drops.
+    """
+    field, shift, bias, falling, opposed = pair.field, pair.shift, pair.bias, pair.sign < 0, pair.opposed
+    offset, slots, branching = 1 - 2 * pool.lows[0], pool.partners.shape[1], pair.branching
+    for i in range(size):
+        lack = in_slot(block[field, i], shift, bias)
+        block[SCRATCH, i] = -lack if falling else lack
+    if not pool.dense:
+        for i in range(size):
+            block[SCRATCH, i] = pool.partners[opposed, np.uint64(block[SCRATCH, i] & (slots - 1))]
+    elif opposed:
+        for i in range(size):
+            block[SCRATCH, i] = rotated(block[STOCK, i], block[SCRATCH, i])
+    else:
+        for i in range(size):
+            block[SCRATCH, i] = rotated(reversed_bits(block[STOCK, i]), block[SCRATCH, i] + offset)
+    for i in range(size):
+        block[CHOICES, i] &= (
+            block[SCRATCH, i] if branching else -np.int64(block[SCRATCH, i] & block[STOCK, i] != 0)
+        )
+
+
+@inline
+def spawn_bits(pool: Pool, parents: Ints, waiting: int, block: Ints, field: int) -> tuple[int, int]:
+    """Fill a block with children. Returns how many, and how many parents still wait.
+
+    Each round takes one choice from each parent, because a loop over one parent's would be mispredicted.
+    """
+    size, room = 0, block.shape[1]
+    while waiting and size < room:
+        taken = min(waiting, room - size)
+        start = waiting = waiting - taken
+        for i in range(taken):
+            parent = np.uint64(parents[WAITING, np.uint64(start + i)])
+            choices, child = parents[CHOICES, parent], np.uint64(size + i)
+            run = trailing_zeros(choices)
+            block[PARENT, child], block[RUN, child] = parent, run
+            block[field, child] = pool.lows[np.uint64(run)]
+            parents[CHOICES, parent] = choices = choices & (choices - 1)
+            parents[WAITING, np.uint64(waiting)] = parent
+            waiting += choices != 0
+        size += taken
+    return size, waiting
+
+
+@inline
+def spawn_range(pool: Pool, parents: Ints, waiting: int, block: Ints, field: int) -> tuple[int, int]:
+    """As `spawn_bits`, with each number of the pool from `LOW` to `HIGH` in turn."""
+    size, last_run = 0, len(pool.lows) - 1
+    while waiting and size < block.shape[1]:
+        parent = parents[WAITING, waiting - 1]
+        number, high, run = parents[LOW, parent], parents[HIGH, parent], parents[RUN, parent]
+        while number <= high and size < block.shape[1]:
+            block[PARENT, size], block[RUN, size], block[field, size] = parent, run, number
+            size += 1
+            run += (number == pool.highs[run]) & (run < last_run)
+            number = max(number + 1, pool.lows[run])
+        parents[LOW, parent], parents[RUN, parent] = number, run
+        waiting -= number > high
+    return size, waiting

@@ -1,0 +1,132 @@
+"""Laying a search out as the tables that the kernels follow."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, groupby, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cpmagic.engines.cells.constraints import LARGEST, Sum, worth_tracking
+from cpmagic.engines.cells.kernels import layout
+from cpmagic.engines.cells.kernels.layout import ALIVE, STOCK, WORD, Pool, Program
+from cpmagic.engines.cells.pool import extremes, mask_of
+
+Row = tuple[int, ...]
+
+
+class Slot(NamedTuple):
+    field: int
+    shift: int
+    bias: int
+
+
+def _reach(weights: Sequence[int], numbers: Sequence[int]) -> int:
+    """The most that cells with these weights can add up to, given the ascending numbers."""
+    rising = sorted((weight for weight in weights if weight > 0), reverse=True)
+    falling = sorted(weight for weight in weights if weight < 0)
+    pairs = chain(zip(rising, reversed(numbers), strict=False), zip(falling, numbers, strict=False))
+    return sum(weight * number for weight, number in pairs)
+
+
+def _slices(groups: Sequence[Sequence[Any]]) -> list[Row]:
+    """Where each group stands once all are joined."""
+    return list(pairwise(accumulate(map(len, groups), initial=0)))
+
+
+def _joined(groups: Sequence[Sequence[Any]], dtype: Any) -> layout.Records:
+    return np.array(list(chain.from_iterable(groups)), dtype)
+
+
+def _packed(sums: Sequence[Sum], largest: int, first_field: int) -> dict[Sum, Slot]:
+    """A slot for each sum. Those that end together share fields, which can then be left behind together."""
+    slots, field, shift = {}, first_field, 0
+    for s in sorted(sums, key=lambda s: -s.last):
+        bits = s.size(largest).bit_length() + 1
+        if shift + bits >= WORD:
+            field, shift = field + 1, 0
+        slots[s] = Slot(field, shift, 1 << (bits - 1))
+        shift += bits
+    return slots
+
+
+class Builder:
+    """Gives each cell a field and each sum a slot, and works out what each stage must do with them."""
+
+    def __init__(self, order: Sequence[int], sums: Sequence[Sum], pool: Pool) -> None:
+        self.order, self.pool = order, pool
+        self.first_cell = STOCK + pool.layers
+        self.sums = worth_tracking(sums)
+        self.slots = _packed(self.sums, pool.largest, self.first_cell + len(order))
+        self.fields = max(
+            (slot.field + 1 for slot in self.slots.values()), default=self.first_cell + len(order)
+        )
+        forced = {s.last for s in sums if s.forces}
+        # The first step of each stage.
+        self.starts = [0, *(place for place in range(len(order)) if place == 0 or place not in forced)]
+        self.stage_of = (np.searchsorted(self.starts, range(len(order)), "right") - 1).tolist()
+
+    def _terms(self) -> list[list[Row]]:
+        """For each step, its terms. The sums that it completes come first."""
+        powers = {s.power for s in self.sums}
+        numbers = {power: extremes(self.pool, power, len(self.order)) for power in powers}
+        ending: list[list[Row]] = [[] for _ in self.order]
+        going_on: list[list[Row]] = [[] for _ in self.order]
+        for s in self.sums:
+            for index, (place, weight) in enumerate(s.terms):
+                later = [weight for _, weight in s.terms[index + 1 :]]
+                least = -_reach([-weight for weight in later], numbers[s.power])
+                most = _reach(later, numbers[s.power]) if s.exact else 2 * LARGEST
+                (going_on if later else ending)[place].append((*self.slots[s], weight, s.power, least, most))
+        return [first + rest for first, rest in zip(ending, going_on, strict=True)]
+
+    def _lives(self) -> Iterator[tuple[int, int, int, int | None]]:
+        """Each field that grids inherit, its first and last stage, and its start unless it is a cell."""
+        pool, end = self.pool, len(self.starts) - 1
+        for layer in range(pool.layers):
+            yield STOCK + layer, 0, end, mask_of(pool.copies > layer) | pool.endless
+        if pool.scarce and not pool.masked:
+            for place, stage in enumerate(self.stage_of):
+                yield self.first_cell + place, stage, end, None
+        for field, members in groupby(self.slots, lambda s: self.slots[s].field):
+            sums = list(members)
+            start = sum((s.total + self.slots[s].bias) << self.slots[s].shift for s in sums)
+            # A sum bounds its first cell while that is still to be chosen, in the stage before.
+            first = self.stage_of[min(s.terms[0][0] for s in sums)] - 1
+            yield field, first, self.stage_of[sums[0].last], start
+
+    def _pairs(self) -> list[list[Row]]:
+        """For each stage, the sums that two cells must complete when it begins."""
+        pairs: list[list[Row]] = [[] for _ in self.starts]
+        for s in self.sums:
+            if not (self.pool.masked and s.forces and len(s.terms) >= 2):
+                continue
+            (place, weight), (_, other) = s.terms[-2:]
+            if abs(weight) == other == 1:
+                first = self.stage_of[s.terms[-3][0]] + 1 if len(s.terms) > 2 else self.stage_of[place]
+                for stage in range(first, self.stage_of[place] + 1):
+                    pairs[stage].append((*self.slots[s], weight, weight < 0, place == self.starts[stage]))
+        return pairs
+
+    def program(self) -> Program:
+        carried: list[list[int]] = [[] for _ in self.starts]
+        opened: list[list[Row]] = [[(ALIVE, 1)] for _ in self.starts]
+        for field, first, last, start in self._lives():
+            if start is not None:
+                opened[first].append((field, start))
+            for stage in range(first + 1, last + 1):
+                carried[stage].append(field)
+        terms, pairs = self._terms(), self._pairs()
+        low, high = self.pool.lows[0], self.pool.highs[-1]
+        steps = [
+            (cell, self.first_cell + place, low, high, *own)
+            for place, (cell, own) in enumerate(zip(self.order, _slices(terms), strict=True))
+        ]
+        slices = pairwise([*self.starts, len(self.order)]), _slices(carried), _slices(opened), _slices(pairs)
+        return Program(
+            np.array([sum(own, ()) for own in zip(*slices, strict=True)], layout.STAGE),
+            np.array(steps, layout.STEP),
+            _joined(terms, layout.TERM),
+            _joined(carried, np.int64),
+            _joined(opened, layout.OPENING),
+            _joined(pairs, layout.PAIR),
+        )

@@ -1,0 +1,23 @@
+"""`cpsat-plain`: the textbook CP-SAT model with default parameters, as a yardstick."""
+
+from cpmagic.engines.base import CpsatEngine
+from cpmagic.engines.enumeration import Enumeration, Layout
+from cpmagic.problem import Problem
+from cpmagic.result import Solution
+from cpmagic.support.run import Run
+
+
+class Strategy(CpsatEngine):
+    def enumeration(self, problem: Problem, layout: Layout | None = None) -> Enumeration:
+        from cpmagic.engines.cpsat.every import PlainEnumeration
+
+        return PlainEnumeration(problem, layout, self.parameters)
+
+    def solve(self, problem: Problem, run: Run) -> Solution:
+        from cpmagic.engines.cpsat.driver import solve_once
+        from cpmagic.engines.cpsat.model import build_model
+
+        start = run.seconds
+        model, cells = build_model(problem)
+        run.stats["build_seconds"] += run.seconds - start
+        return solve_once(model, cells, run, {"num_workers": run.workers, **self.parameters})

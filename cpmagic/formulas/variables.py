@@ -1,0 +1,57 @@
+"""Which variable says that a cell holds a number, and the way back from a model to a square."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cpmagic.numbers import Ints, whole
+from cpmagic.problem import Problem, cell_index, place
+from cpmagic.result import Square
+from cpmagic.support.errors import InputError
+from cpmagic.verify import valid
+
+
+@dataclass(frozen=True, eq=False)
+class VariableMap:
+    """Variable `firsts[cell] + k` says that the cell holds `values[k]`. Together they are 1 to `count`."""
+
+    problem: Problem
+    firsts: Ints
+
+    @cached_property
+    def values(self) -> Ints:
+        return self.problem.numbers.values()
+
+    @property
+    def count(self) -> int:
+        return self.problem.size * self.problem.numbers.different
+
+    @cached_property
+    def table(self) -> Ints:
+        """Every variable, by cell and by the rank of the number."""
+        return self.firsts[:, None] + np.arange(len(self.values))
+
+    def variable(self, row: int, column: int, value: int) -> int:
+        """The variable that is true when this 0-based cell holds this number."""
+        cell = cell_index((row, column), self.problem.order, "the cell")
+        if whole(value, "the number") not in self.problem.numbers:
+            raise InputError(f"{value} is not in {self.problem.numbers.brief()}")
+        return int(self.firsts[cell] + np.searchsorted(self.values, int(value)))
+
+    def decode(self, model: Iterable[int]) -> Square:
+        """The square that a model's true literals spell, verified against the problem."""
+        try:
+            literals = np.fromiter(model, np.int64)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError("a model is a list of literals, as a solver gives after a yes") from None
+        held = np.isin(self.table, literals)
+        for cell in np.flatnonzero(held.sum(1) != 1)[:1]:
+            raise InputError(
+                f"the model puts {held[cell].sum()} numbers at {place(cell, self.problem.order)}, not one"
+            )
+        square: Square = self.values[held.argmax(1)]
+        if not valid(self.problem, square[None])[0]:
+            raise InputError(f"the model's grid does not solve the problem ({self.problem})")
+        return square.reshape(self.problem.order, -1)
