@@ -1,7 +1,6 @@
 """Running CP-SAT: parameters, stopping, and enumeration through the solution callback."""
 
 import logging
-import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from ortools.sat.python import cp_model
 from ortools.sat.python.cp_model import CpModel, CpSolver, IntVar, LinearExpr
 
+from cpmagic.engines.batching import Batcher
 from cpmagic.result import Batch, Solution
 from cpmagic.support.errors import InputError, UnsupportedError, quoted
 from cpmagic.support.run import Run
@@ -25,8 +25,6 @@ LEAN: dict[str, object] = {
     "cp_model_probing_level": 0,
     "symmetry_level": 0,
 }
-
-_BATCH_SECONDS = 0.05
 
 
 def parameter_text(key: str, value: object) -> str:
@@ -79,30 +77,20 @@ def solve_once(model: CpModel, cells: Sequence[IntVar], run: Run, parameters: Pa
 
 
 class _Collector(cp_model.CpSolverSolutionCallback):
-    """Reads some variables from each solution, and passes them on in batches."""
+    """Reads some variables from each solution."""
 
-    def __init__(self, variables: Readings, emit: Callable[[Batch], object]) -> None:
+    def __init__(self, variables: Readings, batcher: Batcher) -> None:
         super().__init__()
-        self._variables, self._emit = variables, emit
-        self._waiting: list[int] = []
-        self._due = 0.0
+        self._variables, self._batcher = variables, batcher
         self.error: BaseException | None = None
 
     def on_solution_callback(self) -> None:
         read: Any = self.SolutionIntegerValue if isinstance(self._variables[0], int) else self.Value
-        self._waiting += map(read, self._variables)
-        if time.monotonic() >= self._due:
-            try:
-                self.flush()
-            except BaseException as error:  # it must not unwind through the solver's C++
-                self.error = error
-                self.stop_search()
-
-    def flush(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        if waiting:
-            self._emit(np.array(waiting, np.int64).reshape(-1, len(self._variables)))
-        self._due = time.monotonic() + _BATCH_SECONDS
+        try:
+            self._batcher.add(map(read, self._variables))
+        except BaseException as error:  # it must not unwind through the solver's C++
+            self.error = error
+            self.stop_search()
 
 
 def enumerate_solutions(
@@ -116,11 +104,12 @@ def enumerate_solutions(
     solver = make_solver(parameters, run.seed)
     # Several workers lose and repeat solutions, and still report success.
     solver.parameters.num_workers, solver.parameters.enumerate_all_solutions = 1, True
-    collector = _Collector(variables, emit)
+    batcher = Batcher(len(variables), emit)
+    collector = _Collector(variables, batcher)
     status = run_solver(solver, model, run, collector)
     if collector.error:
         raise collector.error
-    collector.flush()
+    batcher.flush()
     finished = status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
     if not finished and not run.stopped:
         raise UnsupportedError("CP-SAT gave up before the end of its search, at a limit among its parameters")
