@@ -1,17 +1,20 @@
 """From the strategy that a user names to the engine that runs."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from cpmagic.analysis.arithmetic import contradiction
 from cpmagic.engines import AUTO, STRATEGIES, Engine, Task, make_engine, parse_strategy
 from cpmagic.engines.auto.counting import enumerating_strategy
+from cpmagic.engines.auto.solving import first_square
 from cpmagic.problem import Problem
+from cpmagic.result import Solution
 from cpmagic.support.errors import LimitError, UnsupportedError
 from cpmagic.support.limits import MAX_COUNT_ORDER
+from cpmagic.support.run import Run
 
 ARITHMETIC = "arithmetic"  # what an answer names as its strategy when no search was needed
-
-_SEARCHED_ANYWAY = 4  # up to this order a search proves it at once too, and so checks the arithmetic
 
 
 class Choice(NamedTuple):
@@ -54,8 +57,22 @@ def settled_by_arithmetic(problem: Problem, task: Task, strategy: str) -> str | 
         make_engine(strategy)  # bad options are bad input even where no search follows
         if task not in STRATEGIES[name].tasks:
             return None
-    searches = name == AUTO or (STRATEGIES[name].proves and name != "brute")
-    return None if searches and problem.order <= _SEARCHED_ANYWAY else contradiction(problem)
+    return contradiction(problem)
+
+
+def find_square(
+    problem: Problem, run: Run, strategy: str = AUTO, so_far: Callable[[Solution], object] | None = None
+) -> Solution:
+    """One square, not yet verified, or a proof of none: by arithmetic if that is enough, else by the strategy.
+
+    Whenever `auto` brings in another search, `so_far` gets the answer that would stand if the run were stopped.
+    """
+    if reason := settled_by_arithmetic(problem, "solve", strategy):
+        return Solution("impossible", strategy=ARITHMETIC, reason=reason)
+    if parse_strategy(strategy)[0] == AUTO:
+        return first_square(problem, run, so_far)
+    choice = choose(problem, "solve", strategy)
+    return replace(choice.engine.solve(problem, run), strategy=choice.strategy)
 
 
 def warm_up(problem: Problem, task: Task, strategy: str = AUTO) -> None:
