@@ -1,14 +1,15 @@
-"""The table of strategies. Each is the class `Strategy` in the module that its row names."""
+"""The table of strategies. A built-in one is the class `Strategy` in the module that its row names."""
 
 import importlib
 from typing import NamedTuple
 
 from cpmagic.engines.base import Engine, Task
 from cpmagic.support.errors import InputError, quoted, unknown
+from cpmagic.support.registry import Registry
 
 
 class Entry(NamedTuple):
-    module: str
+    engine: str | type[Engine]  # a module here, which is imported when it is needed, or a plug-in's class
     summary: str
     tasks: tuple[Task, ...] = ("solve", "count", "list")
     proves: bool = True  # whether it can show that there is no square
@@ -18,7 +19,7 @@ __all__ = ["AUTO", "STRATEGIES", "Engine", "Task", "make_engine", "parse_strateg
 
 AUTO = "auto"
 
-STRATEGIES = {
+_BUILT_IN = {
     "cpsat": Entry("cpsat.strategy", "CP-SAT, tuned, with symmetry breaking"),
     "cpsat-plain": Entry("cpsat.plain", "the textbook CP-SAT model with default parameters: the yardstick"),
     "cpsat-series": Entry(
@@ -39,6 +40,7 @@ STRATEGIES = {
         "construct.strategy", "classical constructions, for any order without clues", ("solve",), proves=False
     ),
 }
+STRATEGIES = Registry("strategy", _BUILT_IN)
 
 
 def parse_strategy(text: str) -> tuple[str, dict[str, str]]:
@@ -62,5 +64,7 @@ def parse_strategy(text: str) -> tuple[str, dict[str, str]]:
 def make_engine(text: str) -> Engine:
     """The engine for a strategy other than `auto`, with its options checked."""
     name, options = parse_strategy(text)
-    engine: Engine = importlib.import_module(f"{__name__}.{STRATEGIES[name].module}").Strategy(options)
+    home = STRATEGIES[name].engine
+    strategy = importlib.import_module(f"{__name__}.{home}").Strategy if isinstance(home, str) else home
+    engine: Engine = strategy(options)
     return engine

@@ -1,19 +1,11 @@
-"""Searching in child processes, for solvers that hold the GIL.
-
-The standard pools will not do: they re-run the user's script, cannot stream a part's squares back, and
-outlive a killed parent. A child here reads requests from a pipe, and ends when the pipe does.
-"""
+"""Searching in worker processes, for solvers that hold the GIL."""
 
 import itertools
-import os
-import pickle
 import queue
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import IO, Any
+from typing import Any
 
 from cpmagic.engines import Task, make_engine
 from cpmagic.engines.enumeration import Emit, Enumeration
@@ -21,90 +13,79 @@ from cpmagic.result import Tally
 from cpmagic.search.job import Job
 from cpmagic.support.errors import CpmagicError
 from cpmagic.support.run import Run, in_background
+from cpmagic.support.worker import Channel, Worker
 
-_WORTH_PROCESSES = 1.5  # CPU seconds, against a child's start-up
-_PATIENCE = 15  # hundredths of a second that a stopped child gets to hand in what it has
-_CHILD = "import sys; sys.path[:] = sys.argv[1:]; from cpmagic.search.processes import serve; serve()"
-
-
-def _send(stream: IO[bytes], message: object) -> None:
-    pickle.dump(message, stream)
-    stream.flush()
+_WORTH_PROCESSES = 1.5  # CPU seconds, against a worker's start-up
+_PATIENCE = 15  # hundredths of a second that a stopped worker gets to hand in what it has
 
 
-def serve() -> None:
-    """The child's loop. It answers each request with any batches, then (result, statistics) or an error.
+def _serve(channel: Channel) -> None:
+    """A worker's loop. It answers each request with any batches, then (result, statistics) or an error.
 
     None in place of a request stops the one under way.
     """
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a solver's chatter must not get into the replies
 
     def answer(run: Run, job: Job, part: int, method: str, arguments: dict[str, Any]) -> None:
         try:
-            streaming = {} if method == "count" else {"emit": partial(_send, replies)}
+            streaming = {} if method == "count" else {"emit": channel.send}
             result = getattr(job.enumeration(), method)(part, run, **streaming, **arguments)
             run.stats.pop("first_seconds", None)  # by this process's clock
-            _send(replies, (result, dict(run.stats)))
+            channel.send((result, dict(run.stats)))
         except Exception as error:
-            _send(replies, error)
+            channel.send(error)
 
     run = Run()
-    with suppress(EOFError):
-        while True:
-            if (request := pickle.load(sys.stdin.buffer)) is None:
-                run.stop()
-            else:
-                run = Run(request[0], 1)
-                in_background(partial(answer, run, *request[1:]))
-    os._exit(0)
+    while True:
+        if (request := channel.receive()) is None:
+            run.stop()
+        else:
+            run = Run(request[0], 1)
+            in_background(partial(answer, run, *request[1:]))
 
 
-class _InChildren(Enumeration):
-    """Stands in for an enumeration. Each thread that runs a part borrows a child."""
+class _InWorkers(Enumeration):
+    """Stands in for an enumeration. Each thread that runs a part borrows a worker."""
 
     def __init__(self, inner: Enumeration, job: Job) -> None:
         super().__init__(inner.group, inner.parts, inner.layout, inner.cpu_seconds)
         self._job = job
-        self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self.children: list[subprocess.Popen[bytes]] = []
+        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        self.workers: list[Worker] = []
 
-    def _borrow(self) -> Any:
+    def _borrow(self) -> Worker:
         with suppress(queue.Empty):
             return self._idle.get_nowait()
-        command, pipe = [sys.executable, "-c", _CHILD, *sys.path], subprocess.PIPE
-        child = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
-        self.children.append(child)
-        return child
+        worker = Worker(_serve)
+        self.workers.append(worker)
+        return worker
 
     def _ask(self, run: Run, emit: Emit, part: int, method: str, **arguments: Any) -> Any:
-        """What the method gives in a child; None if it was stopped before it could say."""
+        """What the method gives in a worker; None if it was stopped before it could say."""
         if run.stopped:
             return None
-        child, calls = self._borrow(), itertools.count()
+        worker, calls = self._borrow(), itertools.count()
 
         def halt() -> None:
             if (call := next(calls)) == 0:
-                with suppress(OSError, ValueError):
-                    _send(child.stdin, None)
+                worker.send(None)
             elif call > _PATIENCE:
-                child.kill()
+                worker.kill()
 
+        worker.send((run.seed, self._job, part, method, arguments))
         try:
-            _send(child.stdin, (run.seed, self._job, part, method, arguments))
             with run.on_stop(halt):
-                while not isinstance(reply := pickle.load(child.stdout), tuple | Exception):
+                while not isinstance(reply := worker.receive(), tuple | Exception):
                     emit(reply)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
+        except EOFError as error:
             if run.stopped:
                 return None
-            child.kill()
-            raise CpmagicError(f"a worker process died with exit code {child.wait()}") from error
+            raise CpmagicError(f"a worker process ended {worker.ending()}") from error
         if isinstance(reply, Exception):
             raise reply
-        self._idle.put(child)
-        run.stats.update(reply[1])
-        return reply[0]
+        self._idle.put(worker)
+        result, stats = reply
+        run.stats.update(stats)
+        return result
 
     def search(self, part: int, run: Run, emit: Emit) -> bool:
         return bool(self._ask(run, emit, part, "search"))
@@ -123,12 +104,10 @@ def parallel(enumeration: Enumeration, strategy: str, task: Task, workers: int) 
     if not (enumeration.holds_gil and worthwhile):
         yield enumeration
         return
-    make_engine(strategy).warm_up(enumeration.problem, task)  # compile once, not once a child
-    stand_in = _InChildren(enumeration, Job.of(enumeration, strategy))
+    make_engine(strategy).warm_up(enumeration.problem, task)  # compile once, not once a worker
+    stand_in = _InWorkers(enumeration, Job.of(enumeration, strategy))
     try:
         yield stand_in
     finally:
-        for child in stand_in.children:
-            child.kill()
-            with suppress(OSError), child:  # closes its pipes and reaps it
-                pass
+        for worker in stand_in.workers:
+            worker.close()

@@ -1,8 +1,10 @@
-"""Writing a file whole or not at all."""
+"""Writing files so that nothing is lost: never over an input, and whole or not at all."""
 
 import os
 import secrets
 import shutil
+import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,12 +17,59 @@ PathLike = str | os.PathLike[str]
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
+def check_destination(path: PathLike, *inputs: object) -> None:
+    """Fails now, before any long work, if `path` could not be written later or is one of the `inputs`.
+
+    An input is a file's name, or "-" for standard input. Anything else, such as an order or None, is skipped.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"the output must be a file's name, not {type(path).__name__}")
+    if any(_same_file(path, each) for each in inputs):
+        raise InputError(f"cannot write {path}: this job also uses that file, and it would be overwritten")
+    try:
+        fault = _why_unwritable(path)
+    except (OSError, ValueError) as error:
+        fault = getattr(error, "strerror", None) or str(error)
+    if fault:
+        raise InputError(f"cannot write {path}: {fault}")
+
+
+def _same_file(path: PathLike, other: object) -> bool:
+    """Links and a redirected standard input are seen through. A terminal or a pipe holds nothing to lose."""
+    if not isinstance(other, str | os.PathLike):
+        return False
+    try:
+        status = os.fstat(sys.stdin.fileno()) if other == "-" else Path(other).stat()
+        return stat.S_ISREG(status.st_mode) and os.path.samestat(status, Path(path).stat())
+    except FileNotFoundError:  # two outputs of one job, neither of them written yet
+        return not str(other).isdigit() and os.path.realpath(path) == os.path.realpath(other)
+    except (OSError, ValueError):
+        return False
+
+
+def _why_unwritable(path: PathLike) -> str | None:
+    target, folder = Path(path), Path(os.path.realpath(path)).parent
+    if target.is_dir() or os.fspath(path).endswith(os.sep):
+        return "it is a folder"
+    if written_in_place(path):
+        return None
+    if not folder.is_dir():
+        return "its folder does not exist"
+    if not os.access(folder, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+        return "permission denied"
+    return None
+
+
+def written_in_place(path: PathLike) -> bool:
+    """A device or a pipe cannot be replaced, and a redirected /dev/stdout must keep what it holds."""
+    return Path(path).exists() and (not Path(path).is_file() or os.fspath(path).startswith(_DESCRIPTORS))
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A binary stream that takes the place of `path` only if the block ends without an exception."""
     try:
-        # A device or a pipe cannot be replaced, and a redirected /dev/stdout must keep what it holds.
-        if Path(path).exists() and (not Path(path).is_file() or os.fspath(path).startswith(_DESCRIPTORS)):
+        if written_in_place(path):
             with Path(path).open("ab") as stream:
                 yield stream
             return
@@ -29,12 +78,18 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         try:
             with draft.open("xb") as stream:
                 yield stream
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+            move_over(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def move_over(draft: Path, path: PathLike) -> None:
+    """Puts a finished file in the place of `path`, which keeps its permissions and the links to it."""
+    target = Path(path).resolve()
+    if target.exists():
+        shutil.copymode(target, draft)
+    draft.replace(target)
