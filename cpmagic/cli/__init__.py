@@ -6,14 +6,17 @@ import io
 import os
 import signal
 import sys
+import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
-from cpmagic.cli.common import note
+from cpmagic.cli.common import as_options, note
+from cpmagic.support.compiling import COMPILER
 from cpmagic.support.errors import CpmagicError, WrongAnswerError
+from cpmagic.support.registry import load_plugin
 from cpmagic.support.version import __version__
 
 # Each is the function `command` of the module of that name here.
@@ -24,14 +27,32 @@ COMMANDS = {
     "check": "Verify a filled square and name its kinds.",
     "estimate": "Approximate a count that is out of reach.",
     "export": "Write DIMACS CNF, OPB, MiniZinc or a CP-SAT model.",
-    "decode": "Turn a SAT solver's answer into a verified square.",
+    "decode": "Turn a solver's answer into verified squares, or check its proof.",
+    "generate": "Make puzzles with exactly one answer, or with none.",
     "compare": "Race strategies against each other.",
     "strategies": "List strategies, encodings and SAT solvers.",
     "models": "List the ready models, or print one.",
     "cube": "Explore the Rubik's cube group by breadth-first search.",
 }
 
-DONE, NO, BAD_INPUT, STOPPED, WRONG_ANSWER, INTERRUPTED = 0, 1, 2, 3, 70, 130
+DONE, NO, BAD_INPUT, STOPPED, FAULT, INTERRUPTED = 0, 1, 2, 3, 70, 130
+
+
+def _load_plugins(_context: click.Context, _option: click.Parameter, paths: tuple[str, ...]) -> None:
+    for path in paths:
+        load_plugin(path)
+
+
+# Every command has it, and so has the group. It is eager, since other options may name what it adds.
+_PLUGIN = click.Option(
+    ["--plugin"],
+    multiple=True,
+    metavar="FILE",
+    is_eager=True,
+    expose_value=False,
+    callback=_load_plugins,
+    help="Load a Python file that adds kinds, encodings or strategies. Repeatable.",
+)
 
 
 class _Commands(click.Group):
@@ -42,6 +63,8 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        if _PLUGIN not in command.params:
+            command.params.append(_PLUGIN)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -58,11 +81,15 @@ class _Commands(click.Group):
             return INTERRUPTED
         except BrokenPipeError:
             pass
+        except EOFError as error:  # click would take it for Ctrl-D at a prompt
+            raise RuntimeError("a file or a pipe ended early") from error
         return code
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Commands,
+    params=[_PLUGIN],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="cpmagic")
 def cli() -> None:
@@ -84,11 +111,18 @@ def run(arguments: list[str] | None = None) -> int:
     except click.ClickException as error:
         message, code = error.format_message(), BAD_INPUT
     except CpmagicError as error:
-        message, code = str(error), WRONG_ANSWER if isinstance(error, WrongAnswerError) else BAD_INPUT
+        message = as_options(str(error))
+        code = FAULT if isinstance(error, WrongAnswerError) else BAD_INPUT
     except MemoryError:
         message, code = "this job needs more memory than the machine has free", BAD_INPUT
     except OSError as error:
         message, code = str(error), BAD_INPUT
+    except Exception as error:  # Python's own exit code, 1, would mean "there is no square"
+        note(traceback.format_exc().rstrip())
+        message, code = (
+            f"internal error ({type(error).__name__}), which says nothing about the problem",
+            FAULT,
+        )
     note(f"cpmagic: {message}")
     return code
 
@@ -122,6 +156,7 @@ def main() -> NoReturn:
     caught: list[int] = []
     _stop_politely(caught)
     code = run()
+    COMPILER.hand_over()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()

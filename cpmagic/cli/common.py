@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 BAR_DELAY = 0.7  # seconds of work before a progress bar is worth drawing
+
+_OPTION_NAMES = {"givens": "given", "kinds": "kind"}
 
 
 def stacked(*options: Callable[[F], F]) -> Callable[[F], F]:
@@ -50,9 +53,27 @@ def note(text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
 
+def as_options(message: str) -> str:
+    """A message of the library, with its Python names turned into the command line's."""
+
+    def option(match: re.Match[str]) -> str:
+        name, value = match["name"], match["value"]
+        if name is None:
+            return match[0]
+        if name.startswith("cpmagic."):
+            return name.replace(".", " ")
+        name = _OPTION_NAMES.get(name, name).replace("_", "-")
+        if value == "False":
+            return f"--no-{name}"
+        return f"--{name}" if value in (None, "True") else f"--{name} " + value.strip("\"'")
+
+    # The first alternative steps over users' text, which stands between double quotes.
+    return re.sub(r'"[^"]*"|`(?P<name>[a-z_.]+)(?:=(?P<value>[^`]+))?`', option, message)
+
+
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        note(as_options(record.getMessage()))
 
 
 # The library speaks only through this logger, so that nothing prints unless a command asks.

@@ -1,4 +1,8 @@
-"""The exceptions that cpmagic raises on purpose."""
+"""The exceptions that cpmagic raises on purpose.
+
+A message names an argument as Python does, between backticks: `time_limit`, `fresh=True`. The command
+line shows it as the option: --time-limit, --fresh.
+"""
 
 import difflib
 import importlib

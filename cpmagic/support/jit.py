@@ -6,7 +6,6 @@ named after all of those sources, because numba itself notices changes only in t
 
 import hashlib
 import logging
-import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -16,9 +15,14 @@ import numba
 from numba.core import cgutils, event
 from numba.extending import intrinsic
 
+from cpmagic.support.cache import SafeCache
+from cpmagic.support.compiling import COMPILER
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 log = logging.getLogger("cpmagic")
+
+_kernels: list[Any] = []
 
 
 @cache
@@ -32,9 +36,10 @@ def kernel(function: F, **options: object) -> F:
     function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename).parent)
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     try:
-        compiled.enable_caching()
-    except RuntimeError:
+        compiled._cache = SafeCache(function)  # what `enable_caching` does with numba's own
+    except (RuntimeError, OSError):
         log.debug("no writable folder for compiled code: %s compiles on every run", function.__name__)
+    _kernels.append(compiled)
     return cast(F, compiled)
 
 
@@ -67,19 +72,16 @@ trailing_zeros = _count_bits(lambda builder, word: builder.cttz(word, cgutils.fa
 leading_zeros = _count_bits(lambda builder, word: builder.ctlz(word, cgutils.false_bit))
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says that the wait is the compiler's, once for each burst of compiling."""
-
-    last = -float("inf")
+class _Listener(event.Listener):  # type: ignore[misc]
+    """Numba reports every compile in the process, the caller's included. Only our kernels are passed on."""
 
     def on_start(self, compiling: Any) -> None:
-        ours = compiling.data["dispatcher"].py_func.__module__.startswith("cpmagic.")
-        if ours and time.monotonic() - self.last > 30:
-            self.last = time.monotonic()
-            log.info("Compiling the search for this machine. It takes some seconds, the first time only.")
+        if (compiled := compiling.data["dispatcher"]) in _kernels:
+            COMPILER.begin(compiled.py_func, compiling.data["args"])
 
     def on_end(self, compiling: Any) -> None:
-        pass
+        if compiling.data["dispatcher"] in _kernels:
+            COMPILER.end()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Listener())

@@ -1,9 +1,7 @@
 """Cooperative interruption: what a search may use, and the way to stop it."""
 
 import math
-import os
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
@@ -12,7 +10,9 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from cpmagic.support.errors import InputError, LimitError
+from cpmagic.support.compiling import COMPILER
+from cpmagic.support.cores import usable_cores
+from cpmagic.support.errors import InputError, LimitError, quoted
 
 T = TypeVar("T")
 
@@ -21,39 +21,34 @@ TICK = 0.05  # how often a waiting thread looks up
 GRACE = 0.5  # how long a stopped search may take to hand in what it has
 
 
-def usable_cores() -> int:
-    """The cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Run:
     """One search's seed, workers and stop signal, and the statistics that it gathers.
 
     Python code polls `stopped`, compiled code polls `flag[0]`, and a solver that must be told
-    uses `on_stop`.
+    uses `on_stop`. Its clock stands still while a kernel compiles.
     """
 
     def __init__(self, seed: int = 0, workers: int | None = None, time_limit: float | None = None) -> None:
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**31:
-            raise InputError(f"the seed must be a whole number from 0 to {2**31 - 1}, not {seed}")
+            raise InputError(f"`seed` must be a whole number from 0 to {2**31 - 1}, not {quoted(seed)}")
         if workers is not None and (not isinstance(workers, int | np.integer) or workers < 1):
-            raise InputError(f"workers must be 1 or more, not {workers}")
+            raise InputError(f"`workers` must be a whole number, 1 or more, not {quoted(workers)}")
         if workers is not None and workers > MAX_WORKERS:
             raise LimitError(f"{workers} workers is past the limit of {MAX_WORKERS}")
         if time_limit is not None and not (
             isinstance(time_limit, int | float | np.number) and time_limit > 0
         ):
-            raise InputError(f"the time limit must be a positive number of seconds, not {time_limit}")
+            raise InputError(f"`time_limit` must be a positive number of seconds, not {quoted(time_limit)}")
         self.seed = int(seed)
         self.workers = int(workers or usable_cores())
         self.time_limit = math.inf if time_limit is None else float(time_limit)
         self.flag = np.zeros(1, np.uint8)
         self.stats: dict[str, float] = defaultdict(int)  # add to it: parts and sub-runs share it
-        self._start = time.perf_counter()
+        self._start = COMPILER.clock()
 
     @property
     def seconds(self) -> float:
-        return time.perf_counter() - self._start
+        return COMPILER.clock() - self._start
 
     @property
     def remaining(self) -> float:
