@@ -33,6 +33,7 @@ class Solution:
     stats: Mapping[str, float] = field(default_factory=dict)
     method: str = ""  # which of the strategy's methods found the square, if it has several
     conflicting_conditions: tuple[str, ...] = ()  # as the user wrote them
+    mend: tuple[int, int, Number] | None = None  # one clue's value that would give a square
     objective: Number | None = None  # the square's value
     bound: Number | None = None  # no square is better than this
     optimal: bool | None = None

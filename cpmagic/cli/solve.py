@@ -32,12 +32,10 @@ def command(
 
     PROBLEM is an order, a grid file, a CSPLib .dat, a TOML model, or - for standard input.
     """
-    from cpmagic.engines.auto import solving as portfolio
     from cpmagic.formats.load import load
     from cpmagic.formats.squares import check_destination, write_square
     from cpmagic.search import solve
 
-    portfolio.ONLY_JOB.set()
     problem, output = load(source, **overrides), None if output == "-" else output
     if output:
         check_destination(output)

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from cpmagic.engines import AUTO, STRATEGIES, parse_strategy
-from cpmagic.engines.auto.solving import first_square
 from cpmagic.problem import Problem, as_problem
 from cpmagic.result import Solution, Square
-from cpmagic.search.choice import ARITHMETIC, choose, settled_by_arithmetic
+from cpmagic.search.choice import find_square
 from cpmagic.search.conflict import explained
 from cpmagic.support.errors import Interrupted, UnsupportedError
 from cpmagic.support.limits import MAX_MODEL_ORDER
@@ -57,13 +56,7 @@ def solve(
 
 
 def _search(problem: Problem, strategy: str, run: Run, so_far: Callable[[Solution], object]) -> Solution:
-    if reason := settled_by_arithmetic(problem, "solve", strategy):
-        return Solution("impossible", strategy=ARITHMETIC, reason=reason)
-    if parse_strategy(strategy)[0] == AUTO:
-        answer = first_square(problem, run, so_far)
-    else:
-        choice = choose(problem, "solve", strategy)
-        answer = replace(choice.engine.solve(problem, run), strategy=choice.strategy)
+    answer = find_square(problem, run, strategy, so_far)
     if answer.square is None:
         return answer
     run.stats.setdefault("first_seconds", run.seconds)
@@ -87,7 +80,7 @@ def _is_unique(problem: Problem, square: Square, run: Run) -> bool | None:
         return False
     if problem.order > 5:
         with run.limited(2 * run.seconds + 1, seed=run.seed ^ 1) as again:
-            if differs(first_square(problem, again).square):
+            if differs(find_square(problem, again).square):
                 return False
     if problem.order > MAX_MODEL_ORDER:
         return None
