@@ -12,12 +12,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from cpmagic.support.progress import Show
+from cpmagic.support.progress import duration as duration
+
 if TYPE_CHECKING:
     from rich.console import Console
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 BAR_DELAY = 0.7  # seconds of work before a progress bar is worth drawing
+_FIRST_LINE, _LONGEST_SILENCE = 10.0, 1800.0  # seconds before and between the lines of progress in a log
 
 _OPTION_NAMES = {"givens": "given", "kinds": "kind"}
 
@@ -90,29 +94,22 @@ def print_json(fields: Mapping[str, Any]) -> None:
     print(json_text(fields))
 
 
-def duration(seconds: float) -> str:
-    """A time in the unit that a person would choose."""
-    for unit, size, start in (
-        ("years", 31_557_600, 2),
-        ("days", 86_400, 2),
-        ("h", 3600, 1.5),
-        ("min", 60, 2),
-    ):
-        if seconds >= size * start:
-            amount = seconds / size
-            return f"{amount:,.1f} {unit}" if amount < 1e6 else f"{amount:.1e} {unit}"
-    return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:.0f} s"
-
-
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float | None, str], None]]:
-    """Yields `show(fraction done or None, text)`, which draws a bar on a terminal once work is long."""
-    start = time.monotonic()
+def progress_bar(logged: bool = False) -> Iterator[Show]:
+    """Yields `show(fraction done or None, text)`, which draws a bar on a terminal once work is long.
+
+    A log has no bar. If `logged`, it gets the text as a line now and then.
+    """
+    start, line_due = time.monotonic(), _FIRST_LINE
     bar: Any = None
 
     def show(fraction: float | None, text: str) -> None:
-        nonlocal bar
-        if not sys.stderr.isatty() or time.monotonic() - start < BAR_DELAY:
+        nonlocal bar, line_due
+        seconds = time.monotonic() - start
+        if logged and not sys.stderr.isatty() and seconds > line_due:
+            note(text)
+            line_due = seconds + min(2 * seconds, _LONGEST_SILENCE)
+        if not sys.stderr.isatty() or seconds < BAR_DELAY:
             return
         if bar is None:
             from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
