@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 from cpmagic import InputError, Problem
 from cpmagic.formats.load import load_square
-from cpmagic.formats.squares import check_destination, square_text, write_square, write_squares
+from cpmagic.formats.squares import square_text
+from cpmagic.formats.writing import write_square, write_squares
+from cpmagic.support.files import check_destination
 
 DURER = "16 3 2 13\n5 10 11 8\n9 6 7 12\n4 15 14 1\n"
 
@@ -19,7 +21,7 @@ DURER = "16 3 2 13\n5 10 11 8\n9 6 7 12\n4 15 14 1\n"
 @pytest.mark.parametrize(("order", "largest"), [(1, 9), (2, 9), (3, 99), (5, 10**15), (300, 10**6)])
 def test_a_written_square_reads_back(tmp_path, suffix, order, largest):
     square = np.random.default_rng(order).integers(-largest, largest, (order, order))
-    write_square(square, tmp_path / f"square{suffix}")
+    write_square(Problem(order), square, tmp_path / f"square{suffix}")
     assert np.array_equal(load_square(tmp_path / f"square{suffix}"), square)
 
 
@@ -36,7 +38,7 @@ def test_lists_are_what_python_would_write(order, low, span):
 
     def written(format):
         stream = io.BytesIO()
-        assert write_squares([flat[:0], flat[:3], flat[:0], flat[3:]], problem, stream, format) == 7
+        write_squares([flat[:0], flat[:3], flat[:0], flat[3:]], problem, stream, format)
         return stream.getvalue()
 
     assert written("csv").decode() == "".join(",".join(map(str, row)) + "\n" for row in flat.tolist())

@@ -1,29 +1,92 @@
-"""Writing squares. Digits are laid out in arrays, with no Python object for a cell."""
+"""Squares as text. The characters are laid out in arrays, with no Python object for a whole number.
 
-import io
-import os
-from collections.abc import Iterable, Iterator
+A *field* is one cell's text, right-aligned, and one more byte for what follows it.
+"""
+
+from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from cpmagic.problem import Problem
 from cpmagic.result import Batch, Square
-from cpmagic.support.errors import InputError, unknown
-from cpmagic.support.files import PathLike, replacing
 
 Bytes = NDArray[np.uint8]
 
-FORMATS = ("grid", "csv", "jsonl", "npy")
-
-_LIST_SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".npy": "npy"}
+_SEPARATORS = {"grid": b" ", "csv": b",", "tsv": b"\t", "json": b",", "jsonl": b","}
 _CHUNK = 2**16  # cells laid out at a time, so that the work stays in the processor's cache
 _MAX_TABLE = 2**16  # up to this many numbers, each is spelled once and then looked up
 _GAP = 0  # padding that is taken out before writing
+
+
+def square_text(square: Square, problem: Problem | None = None, format: str = "grid") -> bytes:
+    """A line for each row: an aligned grid, csv or tsv. Fractions are in the problem's notation."""
+    return b"".join(map(_packed, _square_lines(square, problem, format)))
+
+
+def square_json(square: Square, problem: Problem | None = None) -> bytes:
+    """A JSON list of rows, on one line."""
+    rows = b"".join(_packed(_framed(b"[", lines, b"],")) for lines in _square_lines(square, problem, "json"))
+    return b"[" + rows[:-1] + b"]"
+
+
+def cell_texts(square: Square, problem: Problem | None) -> list[list[str]]:
+    """Each number as the clues would write it."""
+    spell = problem.spell if problem and square.dtype == object else str
+    return [[spell(number) for number in row] for row in square.tolist()]
+
+
+def list_text(batch: Batch, problem: Problem, format: str) -> Iterator[bytes]:
+    """Squares of `problem.scaled()`, each on a line of its own or, as a grid, under an empty line."""
+    for chunk in _chunks(batch.reshape(len(batch), problem.size)):
+        shaped = chunk if format in ("csv", "tsv") else chunk.reshape(-1, problem.order, problem.order)
+        if getattr(problem, "scale", 1) == 1:
+            lines = _lines(_whole_fields(shaped, problem.numbers.low, problem.numbers.high, format))
+        else:
+            different, ranks = np.unique(shaped, return_inverse=True)
+            lines = _lines(_fraction_fields(problem.unscaled(different), problem, format)[ranks])
+        if format == "grid":
+            lines = _framed(b"\n", lines.reshape(len(chunk), -1), b"\n")
+        elif format in ("json", "jsonl"):
+            lines = _framed(b"[", _framed(b"[", lines, b"],").reshape(len(chunk), -1), b"]\n")
+        yield _packed(lines)
+
+
+def _square_lines(square: Square, problem: Problem | None, format: str) -> Iterator[Bytes]:
+    if square.dtype == object:
+        return iter([_lines(_fraction_fields(square, problem, format))])
+    low, high = int(square.min()), int(square.max())
+    return (_lines(_whole_fields(rows, low, high, format)) for rows in _chunks(square))
+
+
+def _fraction_fields(numbers: NDArray[Any], problem: Problem | None, format: str) -> Bytes:
+    texts = cell_texts(numbers.reshape(1, -1), problem)[0]
+    if format in ("json", "jsonl"):
+        texts = [
+            str(number) if number.denominator == 1 else f'"{text.replace(",", ".")}"'
+            for number, text in zip(numbers.flat, texts, strict=True)
+        ]
+    elif format == "csv":
+        texts = [f'"{text}"' if "," in text else text for text in texts]
+    width, pad = max(map(len, texts)), bytes([_padding(format)])
+    fields = bytearray().join(text.encode().rjust(width, pad) + _SEPARATORS[format] for text in texts)
+    return np.frombuffer(fields, np.uint8).reshape(*numbers.shape, width + 1)
+
+
+def _whole_fields(values: NDArray[Any], low: int, high: int, format: str) -> Bytes:
+    width, pad = max(len(str(low)), len(str(high))), _padding(format)
+    if high - low >= _MAX_TABLE:
+        return _spelled(values, width, pad, _SEPARATORS[format])
+    if width == 2 and pad == _GAP:
+        width = 3  # NumPy copies four bytes much faster than three
+    ranks = np.subtract(values, low, dtype=np.int64)
+    return _spellings(low, high, width, pad, _SEPARATORS[format]).take(ranks, axis=0)
+
+
+def _padding(format: str) -> int:
+    return ord(" ") if format == "grid" else _GAP
 
 
 def _spelled(values: NDArray[Any], width: int, pad: int, separator: bytes) -> Bytes:
@@ -45,17 +108,9 @@ def _spellings(low: int, high: int, width: int, pad: int, separator: bytes) -> B
     return _spelled(np.arange(low, high + 1), width, pad, separator)
 
 
-def _rows(values: NDArray[Any], low: int, high: int, separator: bytes) -> Bytes:
-    """The last axis as lines of text. Spaces as the separator also align the columns."""
-    width = max(len(str(low)), len(str(high)))
-    pad = ord(" ") if separator == b" " else _GAP
-    if high - low < _MAX_TABLE:
-        width += width == 2 and pad == _GAP  # NumPy copies four bytes much faster than three
-        ranks = np.subtract(values, low, dtype=np.int64)
-        fields = _spellings(low, high, width, pad, separator).take(ranks, axis=0)
-    else:
-        fields = _spelled(values, width, pad, separator)
-    lines: Bytes = fields.reshape(*values.shape[:-1], -1)
+def _lines(fields: Bytes) -> Bytes:
+    """Each run of fields as one line."""
+    lines = fields.reshape(*fields.shape[:-2], -1)
     lines[..., -1] = ord("\n")
     return lines
 
@@ -77,117 +132,26 @@ def _chunks(rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
     return (rows[start : start + step] for start in range(0, len(rows), step))
 
 
-def _square_lines(square: Square, separator: bytes) -> Iterator[Bytes]:
-    low, high = int(square.min()), int(square.max())
-    return (_rows(rows, low, high, separator) for rows in _chunks(square))
+# Until their callers have moved to `writing`.
+def check_destination(path: Any) -> None:
+    from cpmagic.support import files
+
+    files.check_destination(path)
 
 
-def square_text(square: Square) -> bytes:
-    """A plain aligned grid."""
-    return b"".join(lines.tobytes() for lines in _square_lines(square, b" "))
+def write_square(square: Square, path: Any) -> None:
+    from cpmagic.formats import writing
+
+    writing.write_square(Problem(len(square)), square, path)
 
 
-def square_json(square: Square) -> bytes:
-    """A JSON list of rows, on one line."""
-    rows = b"".join(_packed(_framed(b"[", lines, b"],")) for lines in _square_lines(square, b","))
-    return b"[" + rows[:-1] + b"]"
+def format_for(path: Any) -> str:
+    from cpmagic.formats import writing
+
+    return writing.list_format(path, None, Problem(1))
 
 
-def check_destination(path: PathLike) -> None:
-    """Fails now, before any long work, if `path` could not be written later."""
-    target = Path(path)
-    try:
-        folder = Path(os.path.realpath(path)).parent
-        if target.is_dir() or os.fspath(path).endswith(os.sep):
-            fault = "it is a folder"
-        elif target.exists() and not target.is_file():  # a device or a pipe, which is written in place
-            return
-        elif not folder.is_dir():
-            fault = "its folder does not exist"
-        elif not os.access(folder, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
-            fault = "permission denied"
-        else:
-            return
-    except OSError as error:
-        fault = str(error.strerror)
-    raise InputError(f"cannot write {path}: {fault}")
+def write_squares(*arguments: Any) -> int:
+    from cpmagic.formats import writing
 
-
-def write_square(square: Square, path: PathLike) -> None:
-    """Write one square, whole or not at all: .csv, .tsv, .json, .npy, or else a plain grid."""
-    square = np.asarray(square)
-    suffix = Path(path).suffix.lower()
-    with replacing(path) as stream:
-        if suffix == ".npy":
-            np.save(stream, square.astype(np.int64, copy=False))
-        elif suffix in (".json", ".jsonl"):
-            stream.write(square_json(square) + b"\n")
-        else:
-            separator = {".csv": b",", ".tsv": b"\t"}.get(suffix, b" ")
-            stream.writelines(map(_packed, _square_lines(square, separator)))
-
-
-def format_for(path: PathLike | None) -> str:
-    """The format of a list that a file's name asks for."""
-    suffix = Path(path or "").suffix.lower()
-    if suffix in (".json", ".tsv"):
-        raise InputError(f"a list cannot be {suffix}: name it .csv, .jsonl, .npy or .txt, or give --format")
-    return _LIST_SUFFIXES.get(suffix, "grid")
-
-
-def smallest_type(low: int, high: int) -> np.dtype[Any]:
-    """The narrowest integer type that holds both; signed if that is as narrow."""
-    kinds = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64)
-    return next(np.dtype(kind) for kind in kinds if np.iinfo(kind).min <= low and high <= np.iinfo(kind).max)
-
-
-def write_squares(batches: Iterable[Batch], problem: Problem, stream: BinaryIO, format: str) -> int:
-    """Stream arrays of shape (squares, cells), flushing after each. Returns how many squares there were."""
-    if format not in FORMATS:
-        raise unknown("format", format, FORMATS)
-    if format == "npy":
-        return _write_npy(batches, problem, stream)
-    count = 0
-    for batch in batches:
-        for chunk in _chunks(batch.reshape(len(batch), problem.size)):
-            text = _list_text(chunk, problem, format)
-            stream.write(text[1:] if format == "grid" and not count else text)
-            count += len(chunk)
-        stream.flush()
-    return count
-
-
-def _list_text(batch: Batch, problem: Problem, format: str) -> bytes:
-    low, high = problem.numbers.low, problem.numbers.high
-    if format == "csv":
-        return _packed(_rows(batch, low, high, b","))
-    squares = batch.reshape(-1, problem.order, problem.order)
-    if format == "grid":  # an empty line before each
-        return _framed(b"\n", _rows(squares, low, high, b" ").reshape(len(batch), -1), b"\n").tobytes()
-    rows = _framed(b"[", _rows(squares, low, high, b","), b"],")
-    return _packed(_framed(b"[", rows.reshape(len(batch), -1), b"]\n"))
-
-
-def _write_npy(batches: Iterable[Batch], problem: Problem, stream: BinaryIO) -> int:
-    if not stream.seekable():
-        raise InputError("npy needs a file to write to: give -o FILE.npy")
-    kind = smallest_type(problem.numbers.low, problem.numbers.high)
-
-    def header(count: int) -> bytes:
-        # NumPy pads the header so that the first axis can grow without moving the data.
-        text, shape = io.BytesIO(), (count, problem.order, problem.order)
-        npy.write_array_header_1_0(text, {"descr": kind.str, "fortran_order": False, "shape": shape})
-        return text.getvalue()
-
-    start, count = stream.tell(), 0
-    stream.write(header(count))
-    try:
-        for batch in batches:
-            stream.write(np.ascontiguousarray(batch, kind).data)
-            count += len(batch)
-    finally:
-        stream.seek(start)
-        stream.write(header(count))
-        stream.seek(0, os.SEEK_END)
-        stream.flush()
-    return count
+    return writing.write_squares(*arguments)
