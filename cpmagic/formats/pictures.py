@@ -14,7 +14,12 @@ MAX_PICTURE_ORDER = 100
 
 _INK, _SHADE = "#1a1a1a", "#dbe7f3"
 _DIGIT_WIDTH = 0.7  # of a bold digit, as a share of the type size
-_STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "cpmagic", "pdf.fonttype": 42}
+_STYLE: Any = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "cpmagic",
+    "pdf.fonttype": 42,
+}
 UNDATED: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -62,7 +67,9 @@ def draw_grid(axes: Any, texts: Sequence[Sequence[str]], marked: ArrayLike) -> N
     stroke = min(1.0, cell_points / 50)
     axes.hlines(range(1, order), 0, order, _INK, linewidth=stroke)
     axes.vlines(range(1, order), 0, order, _INK, linewidth=stroke)
-    axes.add_patch(Rectangle((0, 0), order, order, fill=False, color=_INK, linewidth=2.5 * stroke, clip_on=False))
+    axes.add_patch(
+        Rectangle((0, 0), order, order, fill=False, color=_INK, linewidth=2.5 * stroke, clip_on=False)
+    )
 
 
 def write_picture(texts: Sequence[Sequence[str]], marked: ArrayLike, path: PathLike) -> None:

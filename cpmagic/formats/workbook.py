@@ -26,7 +26,10 @@ def sheet_texts(data: bytes) -> dict[str, str]:
     import openpyxl
 
     try:
-        if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > 4 * MAX_FILE_BYTES:
+        if (
+            sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+            > 4 * MAX_FILE_BYTES
+        ):
             raise LimitError(f"once expanded, it is past the limit of {4 * MAX_FILE_BYTES >> 20} MB")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions that it skips
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
@@ -43,7 +46,9 @@ def _sheet_text(sheet: Any) -> str:
     sheet.reset_dimensions()  # some programs write them wrongly
     rows: list[dict[int, str]] = []
     for row in sheet.iter_rows():
-        rows.append({i: _cell_text(cell) for i, cell in enumerate(row) if cell.value is not None or _is_boxed(cell)})
+        rows.append(
+            {i: _cell_text(cell) for i, cell in enumerate(row) if cell.value is not None or _is_boxed(cell)}
+        )
         if len(rows) > MAX_ROWS:
             raise LimitError(f"a sheet may have {MAX_ROWS:,} rows")
     used = [number for number, row in enumerate(rows) if row]

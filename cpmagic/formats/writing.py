@@ -65,7 +65,9 @@ def _format_by_name(path: PathLike) -> str:
 def _check_format(format: str, choices: tuple[str, ...], what: str, problem: Problem) -> None:
     if format not in choices:
         names = ", ".join(".txt" if choice == "grid" else f".{choice}" for choice in choices)
-        raise InputError(f"cannot write {what} as .{format}; the choices are {names}, or those in .gz, .xz or .bz2")
+        raise InputError(
+            f"cannot write {what} as .{format}; the choices are {names}, or those in .gz, .xz or .bz2"
+        )
     if format == "npy" and getattr(problem, "scale", 1) != 1:
         raise InputError(".npy cannot hold fractions exactly; write .csv or .json")
     if format == "xlsx" and problem.order > workbook.MAX_ORDER:
@@ -149,7 +151,9 @@ def _smallest_type(low: int, high: int) -> np.dtype[Any]:
     return next(np.dtype(each) for each in types if np.iinfo(each).min <= low and high <= np.iinfo(each).max)
 
 
-def _write_npy(parts: Iterable[Batch], shape: tuple[int, ...], dtype: np.dtype[Any], stream: BinaryIO) -> None:
+def _write_npy(
+    parts: Iterable[Batch], shape: tuple[int, ...], dtype: np.dtype[Any], stream: BinaryIO
+) -> None:
     """The parts as one array. Its first length stands in the header, but is known only at the end."""
     if not _can_rewrite(stream):
         with tempfile.TemporaryFile() as spool:
