@@ -1,4 +1,4 @@
-"""Formula files, compressed or not."""
+"""Files, compressed or not."""
 
 import bz2
 import gzip
@@ -61,14 +61,21 @@ def _expanding(raw: Any, start: bytes) -> Any:
 
 
 @contextmanager
-def reading(path: PathLike) -> Iterator[TextIO]:
-    """The text of a file, or of standard input for "-", expanded if it is compressed."""
+def opened(path: PathLike) -> Iterator[BinaryIO]:
+    """The bytes of a file, or of standard input for "-", expanded if they are compressed."""
     raw: Any
     with (
         _explaining_failure(),
         nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as raw,
     ):
-        text = io.TextIOWrapper(_expanding(raw, raw.peek(8)), "utf-8-sig", "replace")
+        yield _expanding(raw, raw.peek(8))
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[TextIO]:
+    """The same as text."""
+    with opened(path) as stream:
+        text = io.TextIOWrapper(stream, "utf-8-sig", "replace")
         try:
             yield text
         finally:
