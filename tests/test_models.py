@@ -93,7 +93,7 @@ def test_a_model_pasted_from_a_web_page(model):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("format = 2\nnovelty = 1", "format 2.*upgrade"),
+        ("format = 3\nnovelty = 1", "format 3.*upgrade"),
         ("order = 3\nnumber = 5", "did you mean numbers"),
         ("title = 'x'", "order or a grid"),
         ("order = 3\nnumbers = 1..9", 'line 2.*"numbers = 1..9"'),

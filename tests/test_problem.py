@@ -61,7 +61,7 @@ def test_specifications_are_read_or_refused(text):
         ({"order": 4, "kinds": ["concentric"]}, "order 5 and above"),
         ({"order": 3, "givens": {(3, 0): 1}}, "row 4, column 1 is off"),
         ({"order": 3, "givens": {(-1, 0): 1}}, "is off"),
-        ({"order": 3, "givens": {(0, 0): 12}}, "12 at row 1, column 1 is not in 1..9"),
+        ({"order": 3, "givens": {(0, 0): 12}, "numbers": "1..9"}, "12 at row 1, column 1 is not in 1..9"),
         ({"order": 3, "givens": [((0, 0), 1), ((0, 0), 2)]}, "both 1 and 2"),
         ({"order": 3, "givens": [1, 2]}, "must map"),
         ({"order": 3, "numbers": "1..8"}, "needs 9 numbers"),

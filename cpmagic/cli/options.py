@@ -23,10 +23,20 @@ _problem_options = stacked(
     click.option("--given", multiple=True, metavar="ROW,COL=VALUE", help="A clue, 1-based. Repeatable."),
     click.option("--kind", multiple=True, metavar="KIND", help="Such as pandiagonal or bimagic. Repeatable."),
     click.option(
-        "--numbers", metavar="SPEC", help="Such as 0..15, 5,17,29 or primes:2..200. Default: 1..n²."
+        "--numbers",
+        metavar="SPEC",
+        help="Such as 0..15, 5,17,29, 2,4,...,18, primes, odd:1..17 or any. "
+        "Default: 1..n², or any if a clue is not among those.",
     ),
     click.option("--sum", "line_sum", metavar="S", help="The line sum. Default: what the numbers imply."),
     click.option("--repeats/--no-repeats", default=None, help="Let any number be used any number of times."),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="CONDITION",
+        help="Such as 'r1c1 + 2*r2c2 <= S - 3' or 'r2c2:r4c4 in odd'. Repeatable.",
+    ),
+    click.option("--blank", metavar="MARK", help="What marks a blank in the grid, such as 0 or -1."),
 )
 
 
@@ -57,6 +67,8 @@ def problem_options(command: Callable[..., int]) -> Callable[..., int]:
         numbers: str | None,
         line_sum: str | None,
         repeats: bool | None,
+        where: tuple[str, ...],
+        blank: str | None,
         **others: Any,
     ) -> int:
         overrides = {
@@ -65,6 +77,8 @@ def problem_options(command: Callable[..., int]) -> Callable[..., int]:
             "numbers": numbers,
             "sum": line_sum,
             "repeats": repeats,
+            "where": list(where) or None,
+            "blank": blank,
         }
         return command(
             overrides={key: value for key, value in overrides.items() if value is not None}, **others

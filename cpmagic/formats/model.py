@@ -1,9 +1,11 @@
 """TOML models: a problem with a title and the result to expect."""
 
+import json
 import re
 import tomllib
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from decimal import Decimal
 from typing import Any, TypeVar
 
 from cpmagic.formats.grid import Grid, read_grid
@@ -14,7 +16,7 @@ from cpmagic.support.errors import InputError, LimitError, quoted, unknown
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2  # the newest; a model is written in the oldest that holds it
 MAX_MODEL_BYTES = 2**20
 MAX_NESTING = 100
 
@@ -29,6 +31,12 @@ _KEYS = (
     "grid",
     "givens",
     "sums",
+    "where",
+    "unknowns",
+    "blank",
+    "minimize",
+    "maximize",
+    "nearest",
     "expected",
 )
 _SINGULARS = {"kind": "kinds", "given": "givens"}  # as the command line spells them
@@ -69,16 +77,16 @@ class Draft:
 
 def is_model(text: str) -> bool:
     """Whether a text under any name is TOML rather than a grid."""
-    setting = r"^[ \t]*(format|order|kinds?|givens?|numbers|repeats)[ \t]*=|^title *= *[\"']"
+    setting = r"^[ \t]*(format|order|kinds?|givens?|numbers|repeats|where)[ \t]*=|^title *= *[\"']"
     return bool(re.search(setting, text[:5000], re.MULTILINE))
 
 
-def read_model(text: str) -> Draft:
+def read_model(text: str, blank: str | None = None) -> Draft:
     data = _parse(text)
     version = whole(data.get("format", FORMAT), "format")
-    if version != FORMAT:
-        advice = "upgrade cpmagic" if version > FORMAT else f"write format = {FORMAT}"
-        raise InputError(f"this model has format {version}, but this version reads format {FORMAT}; {advice}")
+    if not 1 <= version <= FORMAT:
+        advice = "upgrade cpmagic" if version > FORMAT else "write format = 1"
+        raise InputError(f"this model has format {version}, but this version reads up to {FORMAT}; {advice}")
     for singular, plural in _SINGULARS.items():
         if singular in data and data.setdefault(plural, value := data.pop(singular)) != value:
             raise InputError(f"give {singular} or {plural}, not both")
@@ -93,7 +101,12 @@ def read_model(text: str) -> Draft:
         "kinds": _listed(data.get("kinds", []), "kinds"),
         "numbers": _numbers(data["numbers"]) if "numbers" in data else None,
         "sum": data.get("sum"),
-        "repeats": _typed(data.get("repeats", False), bool, "repeats"),
+        "repeats": _typed(data["repeats"], bool, "repeats") if "repeats" in data else None,
+        "where": _listed(data.get("where", []), "where"),
+        "unknowns": _unknowns(data["unknowns"]) if "unknowns" in data else None,
+        "minimize": data.get("minimize"),
+        "maximize": data.get("maximize"),
+        "nearest": data.get("nearest") or None,
         "sums": [_extra_sum(table) for table in _typed(data.get("sums", []), list, "sums")],
     }
     givens = Clues.of(order, [_clue(clue) for clue in _listed(data.get("givens", []), "givens")])
@@ -114,7 +127,7 @@ def _parse(text: str) -> dict[str, Any]:
         raise too_deep
     text = re.sub(r"(?m)^```\w*$", "", text.replace("\xa0", " "))  # as pasted from a web page
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text, parse_float=Decimal)
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
@@ -156,17 +169,28 @@ def _grid(value: object) -> Grid:
         ) from None
 
 
-def _integers(value: object, count: int, what: str, example: str) -> list[int]:
-    """A list such as [1, 2, 15], or the same as the command line writes it."""
-    items = re.split("[,=]", plain_signs(value)) if isinstance(value, str) else value
-    if not isinstance(items, list) or len(items) != count:
-        raise InputError(f"{what} must be such as {example}, not {quoted(value)}")
-    return [whole(item, f"each number of {what}") for item in items]
+def _cell(value: object) -> Cell:
+    """A 1-based list such as [1, 2], or the same as the command line writes it."""
+    items = plain_signs(value).split(",") if isinstance(value, str) else value
+    if not isinstance(items, list) or len(items) != 2:
+        raise InputError(f"a cell must be such as [1, 2], not {quoted(value)}")
+    row, column = (whole(item, "each number of a cell") for item in items)
+    return row - 1, column - 1
 
 
-def _clue(value: object) -> tuple[Cell, int]:
-    row, column, number = _integers(value, 3, "a clue", '[1, 2, 15] or "1,2=15"')
-    return (row - 1, column - 1), number
+def _clue(value: object) -> tuple[Cell, object]:
+    items = re.split("[,=，＝]", value, maxsplit=2) if isinstance(value, str) else value
+    if not isinstance(items, list) or len(items) != 3:
+        raise InputError(f'a clue must be such as [1, 2, 15] or "1,2=15", not {quoted(value)}')
+    return _cell(items[:2]), items[2]
+
+
+def _unknowns(value: object) -> dict[str, list[Cell]]:
+    table = _typed(value, dict, "unknowns")
+    return {
+        letter: [_cell(cell) for cell in _listed(cells, "a letter's cells")]
+        for letter, cells in table.items()
+    }
 
 
 def _extra_sum(value: object) -> ExtraSum:
@@ -174,9 +198,9 @@ def _extra_sum(value: object) -> ExtraSum:
     _check_keys(table, ("name", "cells", "total", "share"), "key of an extra sum")
     if "total" in table and "share" in table:
         raise InputError("an extra sum takes a total or a share, not both")
-    pairs = [_integers(cell, 2, "a cell", "[1, 2]") for cell in _typed(table.get("cells", []), list, "cells")]
+    cells = tuple(_cell(cell) for cell in _typed(table.get("cells", []), list, "cells"))
     name = _typed(table.get("name", ""), str, "name")
-    return ExtraSum(tuple((r - 1, c - 1) for r, c in pairs), table.get("total"), table.get("share", 1), name)
+    return ExtraSum(cells, table.get("total"), table.get("share", 1), name)
 
 
 def _expected(value: object) -> Expected:
@@ -202,3 +226,33 @@ def _count(value: object, what: str) -> int | None:
     if not isinstance(value, int | str) or not re.fullmatch(r"[0-9]{1,1000}", str(value)):
         raise InputError(f"expected {what} must be a whole number from 0 up, not {quoted(value)}")
     return int(value)
+
+
+def model_text(model: Model) -> str:
+    """TOML that loads back to this model."""
+    problem = model.problem
+    settings = {"format": problem.format, "title": model.title} | problem.to_dict()
+    if problem.numbers == Problem(problem.order).numbers:
+        del settings["numbers"]
+    if problem.repeats == problem.numbers.is_any:  # the default
+        del settings["repeats"]
+    for extra in settings["sums"]:
+        del extra["total" if extra["total"] is None else "share"]
+    lines = _assignments(settings)
+    if model.expected:
+        lines += ["", "[expected]", *_assignments(asdict(model.expected))]
+    return "\n".join(lines) + "\n"
+
+
+def _assignments(table: dict[str, Any]) -> list[str]:
+    return [f"{key} = {_toml(value)}" for key, value in table.items() if value not in (None, "", [])]
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    if isinstance(value, int) and value >= 2**63:
+        value = str(value)
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f").replace("\xa0", "\\u00a0")
