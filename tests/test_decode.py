@@ -99,7 +99,7 @@ def test_exit_codes(cli, answer, text, code, status):
         (words(model_of(cpmagic.to_cnf(Problem(3, givens={(0, 0): 8})).clauses)), "another formula"),
         ("c found 'p cnf 5 6' header\ns UNSATISFIABLE\n", "another formula"),
         (words([*MODEL[:-1], -MODEL[-1], *MODEL[-1:], 0]), "both true and false"),
-        (COMPETITION * 2, "more than one answer"),
+        (COMPETITION + COMPETITION[:300], "model 2 of the answer is truncated"),
         (f"s UNSATISFIABLE\nv {words(MODEL)} 0", "has a model"),
         ("1 2 three 0", '"three" is not a literal'),
         (f"1 {10**30} 0", "is not a literal"),
@@ -117,7 +117,7 @@ def test_bad_answers(cli, answer, text, message):
     [
         (lambda text: text[: len(text) // 2], "truncated"),
         (lambda text: text[text.index("p cnf") :], "comments say what the variables mean"),
-        (lambda text: text.replace("format 1", "format 2"), "a later release"),
+        (lambda text: text.replace("format 1", "format 3"), "a later release"),
         (lambda text: text.replace("cells [1,", "cells [2,"), "variable map"),
         (lambda text: text.replace('"order":3', '"order":'), "problem. is missing or damaged"),
         (lambda text: text.replace("[1,1,2]", "[1,1,4]"), "does not solve the problem"),

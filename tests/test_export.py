@@ -36,7 +36,7 @@ def facts(text):
 def squares_in(text):
     """The projected models, found with nothing but what the file says."""
     known, found = facts(text), []
-    shown = set(map(int, re.search(r"^c p show (.*) 0$", text, re.MULTILINE)[1].split()))
+    shown = set(map(int, " ".join(re.findall(r"^c p show (.*) 0$", text, re.MULTILINE)).split()))
     with Solver(name="minisat22", bootstrap_with=CNF(from_string=text).clauses) as solver:
         while solver.solve():
             true = shown.intersection(solver.get_model())

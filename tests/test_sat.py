@@ -174,7 +174,7 @@ def test_no_proof_is_written_at_the_time_limit(tmp_path):
     assert not list(tmp_path.glob("p.*"))
 
 
-@pytest.mark.parametrize("strategy", ["cpsat", "sat:solver=maplesat", "sat:binary=sh"])
+@pytest.mark.parametrize("strategy", ["cpsat", "sat:solver=maplesat", "sat:binary=true"])
 def test_proofs_come_from_trusted_solvers_only(tmp_path, strategy):
     with pytest.raises(UnsupportedError):
         solve_with_proof(PANDIAGONAL_3, tmp_path / "p.drat", strategy)
@@ -201,7 +201,7 @@ def test_a_proof_replaces_only_an_earlier_proofs_formula(tmp_path):
 @pytest.mark.parametrize("problem", [Problem(4), Problem(3, givens={(0, 0): 3})], ids=str)
 def test_an_unread_proof_does_not_spill_into_the_next_file(solver, problem):
     def search():
-        with Inside(cpmagic.to_cnf(problem), Run(), solver, proof=True) as session:
+        with Inside(cpmagic.to_cnf(problem), Run(), solver, proving=True) as session:
             session.solve()
 
     in_background(search).result()

@@ -2,20 +2,34 @@
 
 import click
 
-from cpmagic.cli.common import json_option
-from cpmagic.cli.render import show_solution
+from cpmagic.cli import DONE
+from cpmagic.cli.common import json_option, note
+from cpmagic.cli.render import show_solution, show_square
 
 
 @click.command()
-@click.argument("formula", metavar="CNF")
+@click.argument("formula", metavar="FORMULA")
 @click.argument("answer", metavar="ANSWER")
+@click.option("--proof", metavar="FILE", help="A DRAT proof, text or binary, to check if there is no model.")
 @json_option
-def command(formula: str, answer: str, as_json: bool) -> int:
-    """Turn a SAT solver's answer into a verified square.
+def command(formula: str, answer: str, proof: str | None, as_json: bool) -> int:
+    """Turn a solver's answer into verified squares, or check its proof.
 
-    CNF is a file from `cpmagic export`. ANSWER holds the solver's output, MiniSat's result file or bare
-    literals; - is standard input.
+    FORMULA is a DIMACS, OPB or MiniZinc file from `cpmagic export`. ANSWER holds the solver's output,
+    MiniSat's result file or bare literals; - is standard input.
     """
-    from cpmagic.formulas.decoding import decode_with_problem
+    from cpmagic.formulas.decoding import decode
 
-    return show_solution(*decode_with_problem(formula, answer), as_json)
+    result = decode(formula, answer, proof)
+    assert result.problem is not None
+    extra: dict[str, object] = {"decoded": result.decoded, "proved": result.proved}
+    if result.decoded > 1:
+        extra["squares"] = result.squares
+    if as_json or result.decoded <= 1:
+        return show_solution(result.problem, result, as_json)
+    for index, square in enumerate(result.squares):
+        if index:
+            print()
+        show_square(result.problem, square)
+    note(f"{result.decoded:,} different squares of {result.problem}. Each is verified.")
+    return DONE

@@ -42,12 +42,15 @@ def at_most(formula: Formula, groups: Iterable[tuple[Literals, int]], amo: str) 
             formula.embed(_pattern(name, len(group), bound), group)
 
 
-def _name(count: int, bound: int, amo: str) -> str:
-    if bound > 1:
-        return "kmtotalizer"
+def at_most_one_name(count: int, amo: str) -> str:
+    """The encoding that `amo` comes to for so many literals."""
     if amo == "auto":
         return "pairwise" if count <= PAIRWISE_UP_TO else "product"
     return amo
+
+
+def _name(count: int, bound: int, amo: str) -> str:
+    return "kmtotalizer" if bound > 1 else at_most_one_name(count, amo)
 
 
 def _product(formula: Formula, literals: Literals) -> None:

@@ -1,52 +1,94 @@
-"""An outside solver's answer to an exported file, as a verified square."""
+"""An outside solver's answer to an exported file, as verified squares or a checked proof."""
 
+import logging
 import time
-from dataclasses import replace
+from collections import deque
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 
+from cpmagic.formats.exported import read_facts
 from cpmagic.formats.text import decoded, naming, read_bytes
-from cpmagic.formulas.answers import Answer, check_model, parse_answer
-from cpmagic.formulas.dimacs import Reader
+from cpmagic.formulas.answers import Answer, check_models, parse_answer, parse_minizinc
+from cpmagic.formulas.dimacs import Clauses
+from cpmagic.formulas.drat import check_proof
+from cpmagic.formulas.header import variable_map
+from cpmagic.formulas.variables import VariableMap, checked_square
 from cpmagic.problem import Problem
-from cpmagic.result import Solution
+from cpmagic.result import Solution, Square
 from cpmagic.support.compression import expanded, reading
 from cpmagic.support.errors import InputError
 from cpmagic.support.files import PathLike
 
 
-def decode(formula: PathLike, answer: PathLike) -> Solution:
-    """Read a solver's answer to an exported DIMACS file. Either path may be "-" for standard input."""
-    return decode_with_problem(formula, answer)[1]
+@dataclass(frozen=True, eq=False)
+class Decoded(Solution):
+    """`squares` are the different squares of the answer, in its order. `square` is the first."""
+
+    squares: tuple[Square, ...] = field(default=(), repr=False)
+    proved: bool = False  # whether a proof was checked
+
+    @property
+    def decoded(self) -> int:
+        return len(self.squares)
 
 
-def decode_with_problem(formula: PathLike, answer: PathLike) -> tuple[Problem, Solution]:
-    """As `decode`, with the problem that the formula's comments state."""
-    if formula == answer == "-":
-        raise InputError("the formula and the answer cannot both come from standard input")
-    data = read_bytes(answer)
-    with naming(answer):
-        data = expanded(data)
-    text = decoded(data, answer)
+def decode(formula: PathLike, answer: PathLike, proof: PathLike | None = None) -> Decoded:
+    """Read a solver's answer to an exported DIMACS, OPB or MiniZinc file.
+
+    If the answer is "unsatisfiable", `proof` is a DRAT proof to check. One path may be "-" for standard input.
+    """
+    if [formula, answer, proof].count("-") > 1:
+        raise InputError("only one of the files can come from standard input")
+    text = decoded(_expanded_file(answer), answer)
     start = time.perf_counter()
-    with naming(answer):
-        parsed = parse_answer(text)
-    with naming(formula), reading(formula) as stream:
-        reader = Reader(stream)
-        solution = _judged(parsed, reader)
-    return reader.header.map.problem, replace(
-        solution, strategy="decode", seconds=time.perf_counter() - start
-    )
+    with ExitStack() as files:
+        with naming(formula):
+            stream = files.enter_context(reading(formula))
+            facts, line = read_facts(stream)
+            problem = facts.problem()
+            if facts.format == "cpsat-text":
+                raise InputError("answers can be decoded for DIMACS, OPB and MiniZinc, not for CP-SAT")
+            if proof is not None and facts.format != "dimacs":
+                raise InputError(f"a DRAT proof is for a DIMACS formula, not for {facts.format}")
+            cells = None if facts.format == "minizinc" else variable_map(problem, facts)
+            clauses = Clauses(stream, line, cells) if cells and facts.format == "dimacs" else None
+        with naming(answer):
+            parsed = parse_answer(text) if cells else parse_minizinc(text, problem.size)
+        with naming(formula):
+            if clauses and parsed.formula not in (None, (clauses.variables, clauses.count)):
+                raise InputError("the answer is for another formula: the solver's log gives another size")
+            if parsed.status == "found":
+                result = _squares(problem, cells, clauses, parsed)
+            elif parsed.status == "impossible":
+                result = _refutation(facts.part(), clauses, proof)
+            else:
+                result = Decoded("stopped", reason="the solver's answer is unknown")
+    if proof is not None and not result.proved:
+        logging.getLogger("cpmagic").info(
+            "The answer is not that there is no model, so the proof was not read."
+        )
+    return replace(result, strategy="decode", seconds=time.perf_counter() - start, problem=problem)
 
 
-def _judged(answer: Answer, reader: Reader) -> Solution:
-    cells, part, _ = reader.header
-    if answer.formula not in (None, (reader.variables, reader.clauses)):
-        raise InputError("the answer is for another formula: the solver's log gives another size")
-    if answer.status == "stopped":
-        return Solution("stopped", reason="the solver's answer is unknown")
-    if answer.status == "impossible":
-        for _block in reader.blocks():  # reading to the end finds a file that was cut short
-            pass
-        what = f"part {part}, and the other parts may have squares" if part else "the formula"
-        return Solution("impossible", reason=f"the solver says so of {what}; no proof was checked")
-    check_model(answer, reader.blocks(), reader.variables, cells.count)
-    return Solution("found", cells.decode(answer.literals.tolist()))
+def _expanded_file(path: PathLike) -> bytes:
+    data = read_bytes(path)
+    with naming(path):
+        return expanded(data)
+
+
+def _squares(problem: Problem, cells: VariableMap | None, clauses: Clauses | None, answer: Answer) -> Decoded:
+    if cells and clauses:
+        check_models(answer.models, clauses.blocks(), clauses.variables, cells.table.ravel())
+    found = (cells.decode(model) if cells else checked_square(problem, model) for model in answer.models)
+    squares = tuple({tuple(square.flat): square for square in found}.values())
+    return Decoded("found", squares[0], squares=squares)
+
+
+def _refutation(part: str, clauses: Clauses | None, proof: PathLike | None) -> Decoded:
+    what = f"{part}, and the other parts may have squares" if part else "the formula"
+    if clauses and proof is not None:
+        checker = check_proof(clauses.variables, list(clauses.blocks()), _expanded_file(proof))
+        return Decoded("impossible", reason=f"a proof that {checker} checked refutes {what}", proved=True)
+    if clauses:
+        deque(clauses.blocks(), maxlen=0)  # reading to the end finds a file that was cut short
+    return Decoded("impossible", reason=f"the solver says so of {what}; no proof was checked")

@@ -5,6 +5,7 @@ is refused unbuilt, and one that fits can be written out without ever being held
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -25,9 +26,16 @@ FALSE = -TRUE
 # Stands for the empty clause, which not every solver and proof checker reads.
 _CONTRADICTION = np.array([1, 0, -1, 0], np.int32)
 
+_SHUFFLED_AT_A_TIME = 2**18  # clauses
+
 
 class TooLargeError(Exception):
     """This encoding of this problem is past a limit. The message completes "the formula ..."."""
+
+
+class Survey(NamedTuple):
+    clauses: int  # exactly
+    contradiction: bool  # whether the translation itself saw that there is no model
 
 
 class Formula:
@@ -77,6 +85,15 @@ class Formula:
     def contradict(self) -> None:
         self.later(2, lambda: _CONTRADICTION)
 
+    @cached_property
+    def survey(self) -> Survey:
+        """One pass over the finished formula."""
+        clauses, contradiction = 0, False
+        for block in self.blocks():
+            clauses += int((block == 0).sum())
+            contradiction |= block is _CONTRADICTION
+        return Survey(clauses, contradiction)
+
     def shared(self, key: Hashable, define: Callable[[], T]) -> T:
         """What `define` returns, called once a key: a row and a column reuse their cell's variables."""
         if key not in self._shared:
@@ -123,6 +140,23 @@ def packed(rows: Literals) -> Block:
 
 def block_of(clauses: Sequence[Sequence[int]]) -> Block:
     return np.fromiter(chain.from_iterable((*clause, 0) for clause in clauses), np.int32)
+
+
+def clause_starts(block: Block) -> NDArray[np.intp]:
+    """Where each clause begins, in a block that has any."""
+    return np.r_[0, np.flatnonzero(block[:-1] == 0) + 1]
+
+
+def shuffled(block: Block, random: np.random.Generator) -> Iterator[Block]:
+    """The same clauses in a random order, some at a time."""
+    if not len(block):
+        return
+    edges = np.r_[clause_starts(block), len(block)]
+    order = random.permutation(len(edges) - 1)
+    for chosen in np.array_split(order, len(order) // _SHUFFLED_AT_A_TIME + 1):
+        lengths = edges[chosen + 1] - edges[chosen]
+        moved_by = edges[chosen + 1] - np.cumsum(lengths)
+        yield block[np.arange(lengths.sum()) + np.repeat(moved_by, lengths)]
 
 
 def clauses_of(block: Block) -> list[list[int]]:

@@ -1,20 +1,20 @@
 """The comments at the top of an exported file: facts for programs, then the same in words."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cpmagic.analysis.group import Group
+from cpmagic.formats.exported import MARK, Facts
 from cpmagic.formulas.compiler import check_cell_variables
 from cpmagic.formulas.variables import VariableMap
+from cpmagic.numbers import Ints
 from cpmagic.problem import Problem
-from cpmagic.support.errors import InputError, quoted
+from cpmagic.support.errors import InputError
 from cpmagic.support.version import __version__
-
-FORMAT = 1
-MARK = "cpmagic"
 
 
 class Origin(NamedTuple):
@@ -28,6 +28,7 @@ class Origin(NamedTuple):
     group: Group | None = None
     part: tuple[int, int] | None = None
     for_proof: bool = False
+    title: str = ""
 
     @property
     def squares_per_model(self) -> int | None:
@@ -50,63 +51,57 @@ class Origin(NamedTuple):
 
 
 def comments(origin: Origin, cells: VariableMap | None, facts: Mapping[str, Any]) -> Iterator[str]:
-    """The lines, without a comment sign. JSON in ASCII keeps users' text on one harmless line."""
-    known = {"format": FORMAT, "version": __version__, "problem": origin.problem.to_dict(), **facts}
+    """The lines, without a comment sign."""
+    shuffled = cells is not None and cells.renaming is not None
+    known: dict[str, Any] = {"format": 2 if shuffled else 1, "version": __version__}
+    if origin.title:
+        known["title"] = origin.title
+    known |= {"problem": origin.problem.to_dict(), **facts}
     known |= {"symmetry": origin.symmetry, "squares-per-model": origin.squares_per_model}
     if origin.part:
         known["part"] = origin.part
     if origin.for_proof:
         known["for-proof"] = True
     if cells:
-        known |= {"values": cells.values.tolist(), "cells": cells.firsts.tolist()}
-    yield from (f"{MARK} {key} {json.dumps(value, separators=(',', ':'))}" for key, value in known.items())
+        known["values"] = cells.values.tolist()
+        known |= {"variables": cells.table.tolist()} if shuffled else {"cells": cells.firsts.tolist()}
+    yield from (f"{MARK} {key} {_one_line(value)}" for key, value in known.items())
     yield f"Magic squares: {origin.problem}."
     if cells:
-        yield "Variable cells[i] + k says that cell i, counted row by row from 0, holds values[k]."
-        yield f"A model here means an assignment of variables 1 to {cells.count} that extends to the rest."
+        variable = "variables[i][k]" if shuffled else "cells[i] + k"
+        yield f"Variable {variable} says that cell i, counted row by row from 0, holds values[k]."
+        yield f"A model here means an assignment of these {cells.count} variables that extends to the rest."
     yield origin.relation()
     if origin.part:
         yield "This is part {} of {}: each model of the whole is in exactly one part.".format(*origin.part)
 
 
-class Header(NamedTuple):
-    """What `decode` needs of those comments."""
+def _one_line(value: object) -> str:
+    """JSON in ASCII keeps users' text harmless. drat-trim would take the word "cnf" in it for the header."""
+    return json.dumps(value, separators=(",", ":")).replace(" cnf", " \\u0063nf")
 
-    map: VariableMap
-    part: str | None
-    for_proof: bool
 
-    @classmethod
-    def read(cls, lines: Iterable[str]) -> "Header":
-        """From the comments that start with the mark, less the mark."""
-        texts = {words[0]: words[1] for line in lines if len(words := line.split(None, 1)) == 2}
-        if not texts:
-            raise InputError(f'no "c {MARK}" comments say what the variables mean; use a file from `export`')
+def variable_map(problem: Problem, facts: Facts) -> VariableMap:
+    """The map that these comments wrote."""
+    check_cell_variables(problem)
+    width = problem.numbers.different
+    cells = VariableMap(problem, 1 + width * np.arange(problem.size))
+    if "variables" in facts.texts:
+        table = _whole_numbers(facts.get("variables", list), cells.table.shape)
+        fits = table is not None and table.min() > 0 and len(np.unique(table)) == cells.count
+    else:
+        table = _whole_numbers(facts.get("cells", list), cells.firsts.shape)
+        fits = table is not None and np.array_equal(np.sort(table), cells.firsts)
+    if table is None or not fits or facts.get("values", list) != cells.values.tolist():
+        raise InputError("the variable map in the comments does not fit the problem in them")
+    return (
+        replace(cells, firsts=table) if table.ndim == 1 else replace(cells, renaming=np.r_[0, table.ravel()])
+    )
 
-        def fact(key: str, kind: type) -> Any:
-            try:
-                value = json.loads(texts[key])
-            except (KeyError, ValueError, RecursionError):
-                value = None
-            if type(value) is not kind:
-                raise InputError(f'the comment "c {MARK} {key}" is missing or damaged')
-            return value
 
-        if fact("format", int) != FORMAT:
-            raise InputError(
-                f"the file has format {quoted(texts['format'].strip())}, "
-                f"and cpmagic {__version__} reads format {FORMAT}; a later release may read it"
-            )
-        problem = Problem.from_dict(fact("problem", dict))
-        check_cell_variables(problem)
-        firsts, width = fact("cells", list), problem.numbers.different
-        if (
-            fact("values", list) != problem.numbers.values().tolist()
-            or any(type(first) is not int for first in firsts)
-            or sorted(firsts) != list(range(1, problem.size * width + 1, width))
-        ):
-            raise InputError("the variable map in the comments does not fit the problem in them")
-        part = " of ".join(quoted(end)[1:-1] for end in fact("part", list)[:2]) if "part" in texts else None
-        return cls(
-            VariableMap(problem, np.array(firsts)), part, "for-proof" in texts and fact("for-proof", bool)
-        )
+def _whole_numbers(nested: list[Any], shape: tuple[int, ...]) -> Ints | None:
+    try:
+        array = np.array(nested)
+    except ValueError:
+        return None
+    return array if array.shape == shape and array.dtype == np.int64 else None

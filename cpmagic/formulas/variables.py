@@ -15,10 +15,14 @@ from cpmagic.verify import valid
 
 @dataclass(frozen=True, eq=False)
 class VariableMap:
-    """Variable `firsts[cell] + k` says that the cell holds `values[k]`. Together they are 1 to `count`."""
+    """Variable `firsts[cell] + k` says that the cell holds `values[k]`. Together they are 1 to `count`.
+
+    In a shuffled formula, that variable v goes by the number `renaming[v]`.
+    """
 
     problem: Problem
     firsts: Ints
+    renaming: Ints | None = None
 
     @cached_property
     def values(self) -> Ints:
@@ -31,14 +35,15 @@ class VariableMap:
     @cached_property
     def table(self) -> Ints:
         """Every variable, by cell and by the rank of the number."""
-        return self.firsts[:, None] + np.arange(len(self.values))
+        table = self.firsts[:, None] + np.arange(len(self.values))
+        return table if self.renaming is None else self.renaming[table]
 
     def variable(self, row: int, column: int, value: int) -> int:
         """The variable that is true when this 0-based cell holds this number."""
         cell = cell_index((row, column), self.problem.order, "the cell")
         if whole(value, "the number") not in self.problem.numbers:
             raise InputError(f"{value} is not in {self.problem.numbers.brief()}")
-        return int(self.firsts[cell] + np.searchsorted(self.values, int(value)))
+        return int(self.table[cell, np.searchsorted(self.values, int(value))])
 
     def decode(self, model: Iterable[int]) -> Square:
         """The square that a model's true literals spell, verified against the problem."""
@@ -47,11 +52,16 @@ class VariableMap:
         except (TypeError, ValueError, OverflowError):
             raise InputError("a model is a list of literals, as a solver gives after a yes") from None
         held = np.isin(self.table, literals)
-        for cell in np.flatnonzero(held.sum(1) != 1)[:1]:
+        if len(wrong := np.flatnonzero(held.sum(1) != 1)):
+            cell = wrong[0]
             raise InputError(
                 f"the model puts {held[cell].sum()} numbers at {place(cell, self.problem.order)}, not one"
             )
-        square: Square = self.values[held.argmax(1)]
-        if not valid(self.problem, square[None])[0]:
-            raise InputError(f"the model's grid does not solve the problem ({self.problem})")
-        return square.reshape(self.problem.order, -1)
+        return checked_square(self.problem, self.values[held.argmax(1)])
+
+
+def checked_square(problem: Problem, cells: Ints) -> Square:
+    """A solver's cells as a square, verified against the problem."""
+    if not valid(problem, cells[None])[0]:
+        raise InputError(f"the model's grid does not solve the problem ({problem})")
+    return cells.reshape(problem.order, -1)

@@ -1,21 +1,28 @@
 """Writing a problem for other solvers."""
 
+import hashlib
+import io
+import json
 import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from cpmagic.analysis.parts import Tree
 from cpmagic.analysis.plan import best_order, make_plan
 from cpmagic.analysis.symmetry import find_group
-from cpmagic.formats.text import name_of
+from cpmagic.formats.folder import MANIFEST, problem_files
+from cpmagic.formats.load import load_model
+from cpmagic.formats.model import Expected
+from cpmagic.formats.text import name_of, naming
 from cpmagic.formulas.compiler import AUTO, Recipe, Slice, cell_moves, check_cell_variables, check_options
 from cpmagic.formulas.decoding import decode
 from cpmagic.formulas.dimacs import dimacs
@@ -28,8 +35,9 @@ from cpmagic.support.compression import split_suffix, writing
 from cpmagic.support.errors import InputError, LimitError, unknown
 from cpmagic.support.files import PathLike
 from cpmagic.support.limits import MAX_COUNT_ORDER
+from cpmagic.support.version import __version__
 
-__all__ = ["FORMATS", "Export", "decode", "export", "format_for", "write"]
+__all__ = ["FORMATS", "Export", "decode", "export", "export_folder", "format_for", "write"]
 
 MAX_PARTS = 10_000
 MAX_CLAUSES_IN_PARTS = 10**9
@@ -47,12 +55,18 @@ class Export:
     constraints: int
     encoding: str | None
     squares_per_model: int | None
+    contradiction: bool = False  # whether the formula says outright that there is no square
+
+    def figures(self) -> dict[str, Any]:
+        """All but the files, as JSON names them."""
+        names = {"constraints": "clauses"} if self.encoding else {}
+        return {names.get(key, key): value for key, value in vars(self).items() if key != "files"}
 
 
-Model = tuple[int, int, Iterable[str | bytes]]  # variables, constraints, content
+Written = tuple[int, int, Iterable[str | bytes]]  # variables, constraints, content
 
 
-def _cpsat(origin: Origin, as_text: bool) -> Model:
+def _cpsat(origin: Origin, as_text: bool) -> Written:
     from cpmagic.engines.cpsat.model import break_symmetry, build_model
 
     model, cells = build_model(origin.problem)
@@ -63,13 +77,13 @@ def _cpsat(origin: Origin, as_text: bool) -> Model:
         path = Path(folder, "model.txt" if as_text else "model.pb")
         if not model.export_to_file(str(path)):
             raise InputError(f"cannot write the CP-SAT model in the temporary folder {folder}")
-        heading = [f"# {line}\n" for line in comments(origin, None, {})] * as_text
+        heading = [f"# {line}\n" for line in comments(origin, None, {})] if as_text else []
         return len(model.proto.variables), len(model.proto.constraints), [*heading, path.read_bytes()]
 
 
 class Format(NamedTuple):
     extensions: tuple[str, ...]
-    model: Callable[[Origin], Model] | None  # None for the one format that needs an encoding
+    make: Callable[[Origin], Written] | None  # None for the one format that needs an encoding
 
 
 FORMATS = {
@@ -83,18 +97,8 @@ FORMATS = {
 
 # Formats that other solvers read. DIMACS under such a name would only mislead.
 _FOREIGN = (
-    ".smt2",
-    ".smt",
-    ".lp",
-    ".mps",
-    ".fzn",
-    ".dzn",
-    ".proto",
-    ".wcnf",
-    ".wbo",
-    ".xml",
-    ".xcsp",
-    ".json",
+    *(".smt2", ".smt", ".lp", ".mps", ".fzn", ".dzn", ".proto", ".wcnf", ".wbo", ".xml", ".xcsp"),
+    *(".json", ".toml", ".csv", ".xlsx"),
 )
 
 
@@ -106,7 +110,7 @@ def format_for(name: str | None, path: PathLike | None) -> str:
         if (suffix := Path(inner).suffix) in _FOREIGN:
             known = ", ".join(entry.extensions[0] for entry in FORMATS.values())
             raise InputError(
-                f"cannot write the format of {suffix} files: use one of {known}, or give --format"
+                f"cannot write the format of {suffix} files: use one of {known}, or give `format`"
             )
         return owners.get(suffix, "dimacs")
     if name not in FORMATS and f".{name}" not in owners:
@@ -122,33 +126,74 @@ def export(
     symmetry: str = "none",
     amo: str = AUTO,
     parts: int | None = None,
+    shuffle: int | None = None,
+    title: str = "",
 ) -> Export:
     """Write a problem to a path or a binary stream, in one of `FORMATS`.
 
     With `parts`, `output` names a new or empty directory, which gets that many disjoint DIMACS files,
-    or fewer if the problem does not split so far.
+    or fewer if the problem does not split so far. `shuffle` is a seed for the order of variables and clauses.
     """
     problem, path = as_problem(problem), Path(output) if isinstance(output, str | os.PathLike) else None
+    if path is None and (not hasattr(output, "write") or isinstance(output, io.TextIOBase)):
+        raise InputError(f"`output` must be a path or a binary stream, not {type(output).__name__}")
     format = format_for(format, path)
-    make = FORMATS[format].model
+    make = FORMATS[format].make
     check_options(encoding, amo)
-    if make and (encoding, amo, parts) != (AUTO, AUTO, None):
-        raise InputError(f"encodings and parts are for DIMACS only, not for {format}")
+    if make and (encoding, amo, parts, shuffle) != (AUTO, AUTO, None, None):
+        raise InputError(f"`encoding`, `amo`, `parts` and `shuffle` are for DIMACS only, not for {format}")
+    if shuffle is not None and (shuffle := whole(shuffle, "`shuffle`")) < 0:
+        raise InputError(f"`shuffle` takes a seed of 0 or more, not {shuffle}")
     if not make:
         check_cell_variables(problem)
-    origin = Origin(problem, symmetry, cell_moves(problem, symmetry))
+    origin = Origin(problem, symmetry, cell_moves(problem, symmetry), title=str(title))
     if parts is not None:
         if path is None:
-            raise InputError("parts need a directory to go in: name one with -o")
-        return _export_parts(origin, path, encoding, amo, whole(parts, "the number of parts"))
+            raise InputError("`parts` need a directory to go in: name one as the `output`")
+        return _export_parts(origin, path, encoding, amo, shuffle, whole(parts, "the number of parts"))
+    files = (path,) if path else ()
     if make:
-        (variables, constraints, content), chosen = make(origin), None
-    else:
-        cnf = Recipe(problem, amo, origin.group).build(encoding)
-        variables, constraints, chosen = cnf.variables, cnf.count_clauses(), cnf.encoding
-        content = dimacs(cnf, constraints, origin, amo)
-    write(content, output)
-    return Export(format, (path,) if path else (), variables, constraints, chosen, origin.squares_per_model)
+        variables, constraints, content = make(origin)
+        write(content, output)
+        return Export(format, files, variables, constraints, None, origin.squares_per_model)
+    cnf = Recipe(problem, amo, origin.group).build(encoding)
+    clauses, contradiction = cnf.formula.survey
+    write(dimacs(cnf, origin, amo, shuffle), output)
+    return Export(
+        format, files, cnf.variables, clauses, cnf.encoding, origin.squares_per_model, contradiction
+    )
+
+
+def export_folder(
+    folder: PathLike, output: PathLike, overrides: Mapping[str, Any] | None = None, **options: Any
+) -> dict[str, Any]:
+    """Export each problem in a folder into a new or empty one. Returns the manifest, which is written too.
+
+    `overrides` are keywords of `load`, and `options` are those of `export`.
+    """
+    if options.get("parts") is not None:
+        raise InputError("`parts` are for one problem, not for a folder")
+    sources, extension = problem_files(folder), FORMATS[format_for(options.get("format"), None)].extensions[0]
+    stems = Counter(source.stem for source in sources)
+    entries = []
+    with _new_folder(Path(output)) as draft:
+        for source in sources:
+            model = load_model(source, **overrides or {})
+            expected = model.expected or Expected()
+            file = draft / f"{source.stem if stems[source.stem] == 1 else source.name}{extension}"
+            with naming(source):
+                done = export(model.problem, file, title=model.title, **options)
+            with file.open("rb") as stream:
+                digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            entries.append(
+                {"file": file.name, "model": source.name, "title": model.title}
+                | {"expected": expected.status, "squares": expected.squares, "source": expected.source}
+                | done.figures()
+                | {"bytes": file.stat().st_size, "sha256": digest}
+            )
+        manifest = {"version": __version__, "options": options, "formulas": entries}
+        write([json.dumps(manifest, indent=2, sort_keys=True), "\n"], draft / MANIFEST)
+    return manifest
 
 
 def write(content: Iterable[str | bytes], output: PathLike | BinaryIO) -> None:
@@ -157,7 +202,9 @@ def write(content: Iterable[str | bytes], output: PathLike | BinaryIO) -> None:
             stream.write(piece.encode() if isinstance(piece, str) else piece)
 
 
-def _export_parts(origin: Origin, folder: Path, encoding: str, amo: str, wanted: int) -> Export:
+def _export_parts(
+    origin: Origin, folder: Path, encoding: str, amo: str, shuffle: int | None, wanted: int
+) -> Export:
     problem = origin.problem
     if wanted < 1:
         raise InputError(f"the number of parts must be 1 or more, not {wanted}")
@@ -181,20 +228,19 @@ def _export_parts(origin: Origin, folder: Path, encoding: str, amo: str, wanted:
         for k, (start, stop) in enumerate(pairwise([[], *cuts, []])):
             recipe = Recipe(problem, amo, origin.group and group, slice=Slice(group.order, start, stop))
             cnf = recipe.build(entire.encoding)
-            clauses = cnf.count_clauses()
-            write(dimacs(cnf, clauses, origin._replace(part=(k + 1, count)), amo), draft / names[k])
-            most = max(most, clauses)
+            write(dimacs(cnf, origin._replace(part=(k + 1, count)), amo, shuffle), draft / names[k])
+            most = max(most, cnf.formula.survey.clauses)
     files = tuple(folder / name for name in names)
     return Export("dimacs", files, cnf.variables, most, cnf.encoding, origin.squares_per_model)
 
 
 @contextmanager
 def _new_folder(folder: Path) -> Iterator[Path]:
-    """A folder that appears whole or not at all. Never one with files: old parts would spoil a count."""
+    """A folder that appears whole or not at all. Never one with files, which would mix with the new."""
     try:
         target = folder.resolve()
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
-            raise InputError(f"{name_of(folder)} is in the way: parts go in a new or empty directory")
+            raise InputError(f"{name_of(folder)} is in the way: name a new or empty directory")
         draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
         draft.mkdir()
         try:

@@ -1,20 +1,20 @@
 """One square or, if there is none, a formula and a DRAT proof that anyone can check."""
 
 import logging
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from cpmagic.analysis.arithmetic import contradiction
 from cpmagic.engines import AUTO, parse_strategy
-from cpmagic.engines.sat.driver import Settings, seeded_recipe
-from cpmagic.engines.sat.inside import Inside
+from cpmagic.engines.sat.driver import open_session, seeded_recipe
 from cpmagic.engines.sat.session import StoppedError, poll
 from cpmagic.engines.sat.solvers import SOLVERS
 from cpmagic.engines.sat.strategy import Strategy
+from cpmagic.formats.exported import read_facts
 from cpmagic.formats.text import name_of
-from cpmagic.formulas.compiler import check_cell_variables
-from cpmagic.formulas.dimacs import Reader, dimacs
+from cpmagic.formulas.dimacs import dimacs
 from cpmagic.formulas.header import Origin
 from cpmagic.problem import Problem, as_problem
 from cpmagic.result import Solution, Square
@@ -26,13 +26,12 @@ from cpmagic.support.files import PathLike
 from cpmagic.support.run import Run, supervise
 
 _SOLVER = "glucose4"  # it can be interrupted at any size, and its proofs need no converting
-_LINES_AT_A_TIME = 10_000
 _QUICK_ORDER = 6
 
 _log = logging.getLogger("cpmagic")
 
 
-def formula_path(proof: PathLike) -> Path:
+def _formula_path(proof: PathLike) -> Path:
     """Where the formula goes: beside the proof, as .cnf, and compressed in the same way."""
     plain, compression = split_suffix(proof)
     if plain.suffix.lower() == ".cnf" or proof == "-" or (Path(proof).exists() and not Path(proof).is_file()):
@@ -50,51 +49,70 @@ def formula_path(proof: PathLike) -> Path:
 def _is_for_proof(formula: Path) -> bool:
     if formula.is_file():
         with suppress(InputError), reading(formula) as stream:
-            return Reader(stream).header.for_proof
+            return bool(read_facts(stream)[0].get("for-proof", bool, False))
     return False
 
 
-def _settings(strategy: str) -> Settings:
-    name, options = parse_strategy(strategy)
-    if name not in (AUTO, "sat"):
-        raise UnsupportedError(f"{name} cannot write a proof; --strategy sat can")
-    if "binary" in options:
-        raise UnsupportedError("for an outside solver's proof, run it on a file from `cpmagic export`")
-    engine = Strategy({"solver": _SOLVER} | options)
-    if why := engine.unused_option("solve"):
-        raise UnsupportedError(why)
-    settings = engine.settings("solve")
-    if not SOLVERS[settings.solver].proofs:
-        able = ", ".join(name for name, solver in SOLVERS.items() if solver.proofs)
-        raise UnsupportedError(f"{settings.solver} cannot write a proof that is known to verify; {able} can")
-    return settings
+class Prover:
+    """A SAT search that leaves a proof at `path` if there is no square. Making one checks the options."""
 
+    def __init__(self, path: PathLike, strategy: str = AUTO) -> None:
+        name, options = parse_strategy(strategy)
+        if name not in (AUTO, "sat"):
+            raise UnsupportedError(f'{name} cannot write a proof; `strategy="sat"` can')
+        self._name = strategy if options else "sat"
+        self._engine = Strategy(options if "binary" in options else {"solver": _SOLVER} | options)
+        self._settings = self._engine.settings("solve")
+        if not self._settings.command and not SOLVERS[self._settings.solver].proofs:
+            able = ", ".join(name for name, solver in SOLVERS.items() if solver.proofs)
+            raise UnsupportedError(
+                f"{self._settings.solver} cannot write a proof that is known to verify; {able} can"
+            )
+        self.path, self.formula = path, _formula_path(path)
 
-def _square_or_proof(
-    problem: Problem, run: Run, settings: Settings, path: PathLike, beside: Path
-) -> Square | None:
-    """A square, or None once the proof and its formula are written."""
-    check_cell_variables(problem)
-    # Where the cause is parity, a solver finds it at once in the parities alone, and never among the rest.
-    reason = contradiction(problem)
-    recipe = replace(seeded_recipe(problem, run, settings), parities=reason is not None)
-    cnf = recipe.build(settings.encoding)
-    if reason and problem.order > _QUICK_ORDER:
-        _log.info(f"There is no square: {reason}. Looking for a proof in clauses, which may take far longer.")
-    for attempt in [recipe.opening(), cnf] if reason else [cnf]:
-        with Inside(attempt, run, settings.solver, proof=True) as session:
-            if (model := session.solve()) is None:
-                lines = session.proof()
-                break
-    if model is not None:
+    def search(self, problem: Problem, run: Run) -> Solution:
+        if why := self._engine.refusal(problem, "solve"):
+            raise UnsupportedError(f"sat cannot solve this problem: {why}", why)
+        try:
+            square = self._square_or_proof(problem, run)
+        except StoppedError:
+            return Solution("stopped", strategy=self._name)
+        if square is not None:
+            return Solution("found", square, self._name)
+        _log.info(f"Wrote the DRAT proof to {name_of(self.path)} and its formula to {name_of(self.formula)}.")
+        return Solution("impossible", strategy=self._name, reason="the proof shows it")
+
+    def _square_or_proof(self, problem: Problem, run: Run) -> Square | None:
+        """A square, or None once the proof and its formula are written."""
+        settings = self._settings
+        # Where the cause is parity, a solver finds it at once in the parities alone, and never among the rest.
+        reason = contradiction(problem)
+        recipe = replace(seeded_recipe(problem, run, settings), parities=reason is not None)
+        if reason and problem.order > _QUICK_ORDER:
+            _log.info(
+                f"There is no square: {reason}. Looking for a proof in clauses, which may take far longer."
+            )
+        cnf = recipe.build(settings.encoding)
+        for attempt in [recipe.opening(), cnf] if reason else [cnf]:
+            with open_session(attempt, run, settings, proving=True) as session:
+                if (model := session.solve()) is None:
+                    origin = Origin(problem, settings.symmetry, recipe.group, for_proof=True)
+                    formula = dimacs(attempt, origin, settings.amo)
+                    self._write(session.proof(), formula, run)
+                    return None
+        assert model is not None
         return cnf.decode(model)
-    with writing(path) as proof:  # both files or neither
-        for start in range(0, len(lines), _LINES_AT_A_TIME):
-            poll(run)
-            proof.write("\n".join([*lines[start : start + _LINES_AT_A_TIME], ""]).encode())
-        origin = Origin(problem, settings.symmetry, recipe.group, for_proof=True)
-        write(dimacs(cnf, cnf.count_clauses(), origin, settings.amo), beside)
-    return None
+
+    def _write(self, proof: Iterable[str], formula: Iterable[str], run: Run) -> None:
+        """Both files or neither."""
+        with writing(self.path) as stream:
+            last = ""
+            for last in proof:
+                poll(run)
+                stream.write(last.encode())
+            if not f"\n{last}".endswith("\n0\n"):  # solvers leave this out if the clauses clash as they load
+                stream.write(b"0\n")
+            write(formula, self.formula)
 
 
 def solve_with_proof(
@@ -106,21 +124,16 @@ def solve_with_proof(
 ) -> Solution:
     """Solve by SAT. Only if there is no square, write the proof to `path` and the formula beside it."""
     problem, run = as_problem(problem), Run(seed, 1, time_limit)
-    settings, beside = _settings(strategy), formula_path(path)
+    prover = Prover(path, strategy)
     answers = [Solution("stopped")]  # each better than the last, so a stop keeps the best
 
     def work() -> None:
-        with suppress(StoppedError):
-            if (square := _square_or_proof(problem, run, settings, path, beside)) is not None:
-                answers.append(Solution("found", square))
-                return
-            _log.info(f"Wrote the DRAT proof to {name_of(path)} and its formula to {name_of(beside)}.")
-            answers.append(Solution("impossible", reason="the proof shows it"))
+        answers.append(prover.search(problem, run))
+        if answers[-1].status == "impossible":
             answers.append(explained(problem, answers[-1], run))
 
     interrupted = supervise(work, run).interrupted
-    name = strategy if strategy.startswith("sat:") else "sat"
-    answer = replace(answers[-1], strategy=name, seconds=run.seconds, stats=dict(run.stats))
+    answer = replace(answers[-1], seconds=run.seconds, stats=dict(run.stats))
     if answer.status == "stopped":
         answer = replace(answer, reason="interrupted" if interrupted else "the time limit was reached")
     if interrupted:

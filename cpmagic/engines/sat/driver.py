@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from pysat.solvers import ergo_present
 
+from cpmagic.engines.batching import Batcher
 from cpmagic.engines.enumeration import CellEnumeration, Emit, Layout
 from cpmagic.engines.sat.inside import FIXED_ORDER, Inside
+from cpmagic.engines.sat.outside import Outside, standalone
 from cpmagic.engines.sat.session import Session, StoppedError, poll
 from cpmagic.engines.sat.solvers import SOLVERS
 from cpmagic.formulas.compiler import FOR_ALL_SQUARES, Cnf, Recipe, cell_moves
@@ -26,17 +28,15 @@ _MOST_CLAUSES_INSIDE = 100_000
 # In a larger tree a fixed order may never reach a square, and the solver's own order does.
 _MOST_NODES_IN_ORDER = 1e14
 
-_BATCH_SECONDS = 0.05
-
 
 class Settings(NamedTuple):
-    """`binary` is the path of an outside solver, which then stands in for `solver`."""
+    """`command` starts an outside solver, which then stands in for `solver`."""
 
     encoding: str
     amo: str
     symmetry: str
     solver: str
-    binary: str | None = None
+    command: Sequence[str] = ()
     fixed_order: bool = True
 
 
@@ -46,19 +46,19 @@ def best_solver(for_one_square: bool) -> str:
     return "ergo" if ergo_present else "glucose4"  # not every build of PySAT has Ergo
 
 
-def _session(cnf: Cnf, run: Run, settings: Settings, enumerating: bool) -> Session:
+def open_session(
+    cnf: Cnf, run: Run, settings: Settings, enumerating: bool = False, proving: bool = False
+) -> Session:
+    if settings.command:
+        return Outside(cnf, run, settings.command, proving=proving)
     solver = SOLVERS[settings.solver]
     too_large = not (solver.interruptible or enumerating) and cnf.formula.size > _MOST_CLAUSES_INSIDE
-    if settings.binary or too_large or not solver.incremental:
-        from cpmagic.engines.sat.outside import Outside, standalone
-
-        if settings.binary:
-            return Outside(cnf, run, [settings.binary])
+    if (too_large and not proving) or not solver.incremental:
         return Outside(cnf, run, standalone(settings.solver), prints_model=True)
     options = None
     if enumerating:
         options = FIXED_ORDER if settings.fixed_order else {"inprocessing": 0}
-    return Inside(cnf, run, settings.solver, options)
+    return Inside(cnf, run, settings.solver, options, proving)
 
 
 @contextmanager
@@ -80,13 +80,13 @@ def first_square(problem: Problem, run: Run, settings: Settings) -> Solution:
     try:
         with _building(run):
             cnf = seeded_recipe(problem, run, settings).build(settings.encoding)
-        with _session(cnf, run, settings, enumerating=False) as session:
+        with open_session(cnf, run, settings) as session:
             model = session.solve()
     except StoppedError:
         return Solution("stopped")
     if model is None:
         return Solution("impossible")
-    return Solution("found", _grids(cnf, [_true_cells(cnf, model)]).reshape(problem.order, -1))
+    return Solution("found", _grids(cnf, np.array([_true_cells(cnf, model)])).reshape(problem.order, -1))
 
 
 def _true_cells(cnf: Cnf, model: Sequence[int]) -> list[int]:
@@ -94,10 +94,9 @@ def _true_cells(cnf: Cnf, model: Sequence[int]) -> list[int]:
     return [literal for literal in model[: cnf.map.count] if literal > 0]
 
 
-def _grids(cnf: Cnf, models: list[list[int]]) -> Batch:
+def _grids(cnf: Cnf, true_cells: Batch) -> Batch:
     firsts = cnf.map.firsts
-    ranks = np.array(models)[:, (firsts - 1) // len(cnf.map.values)] - firsts
-    return np.asarray(cnf.map.values[ranks])
+    return np.asarray(cnf.map.values[true_cells[:, (firsts - 1) // len(cnf.map.values)] - firsts])
 
 
 class SatEnumeration(CellEnumeration):
@@ -107,13 +106,13 @@ class SatEnumeration(CellEnumeration):
 
     def __init__(self, problem: Problem, layout: Layout | None, settings: Settings) -> None:
         super().__init__(problem, settings.symmetry, layout)
-        self.holds_gil = not settings.binary and SOLVERS[settings.solver].incremental
+        self.holds_gil = not settings.command and SOLVERS[settings.solver].incremental
         self._recipe = Recipe(
             problem, settings.amo, self.group, self.plan.order, [*self.plan.forced.values()]
         )
         encoding = self._recipe.build(settings.encoding, FOR_ALL_SQUARES).encoding
         fixed_order = settings.fixed_order and self.tree.nodes < _MOST_NODES_IN_ORDER
-        self._settings = settings._replace(encoding=encoding, fixed_order=fixed_order)
+        self.settings = settings._replace(encoding=encoding, fixed_order=fixed_order)
         # The cells that no equation forces settle a square, so a clause over them alone rules it out.
         self._free = [at for at, cell in enumerate(self.plan.order) if cell not in self.plan.forced] or [0]
 
@@ -121,32 +120,20 @@ class SatEnumeration(CellEnumeration):
         try:
             with _building(run):
                 recipe = replace(self._recipe, bounds=self.bounds(part), poll=partial(poll, run))
-                cnf = recipe.build(self._settings.encoding)
-            with _session(cnf, run, self._settings, enumerating=True) as session:
+                cnf = recipe.build(self.settings.encoding)
+            with open_session(cnf, run, self.settings, enumerating=True) as session:
                 self._drain(session, emit)
         except StoppedError:
             return False
         return True
 
     def _drain(self, session: Session, emit: Emit) -> None:
-        """Emit every model. While they come fast, they go in batches."""
-        found: list[list[int]] = []
-
-        def flush() -> None:
-            if found:
-                emit(_grids(session.cnf, found))
-                found.clear()
-
-        due = 0.0
+        """Emit every model."""
+        found = Batcher(self.problem.size, lambda true_cells: emit(_grids(session.cnf, true_cells)))
         try:
-            while (model := session.solve(flush)) is not None:
+            while (model := session.solve(found.flush)) is not None:
                 cells = _true_cells(session.cnf, model)
-                found.append(cells)
+                found.add(cells)
                 session.add([-cells[at] for at in self._free])
-                if time.monotonic() > due:
-                    flush()
-                    due = time.monotonic() + _BATCH_SECONDS
-        except StoppedError:
-            flush()
-            raise
-        flush()
+        finally:
+            found.flush()

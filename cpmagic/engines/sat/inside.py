@@ -1,7 +1,7 @@
 """An incremental PySAT solver in this process."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import pysolvers
 from pysat.solvers import Solver
@@ -21,17 +21,18 @@ FIXED_ORDER = {
 }
 
 _FEWEST_CONFLICTS = 200  # so that starting a slice never costs more than searching in it
+_STEPS_AT_A_TIME = 10_000
 
 
 class Inside(Session):
     """Use it off the main thread: there PySAT would install a Ctrl-C handler that can crash."""
 
     def __init__(
-        self, cnf: Cnf, run: Run, name: str, options: Mapping[str, int] | None = None, proof: bool = False
+        self, cnf: Cnf, run: Run, name: str, options: Mapping[str, int] | None = None, proving: bool = False
     ) -> None:
         super().__init__(cnf, run)
-        self._solver = Solver(name=name, **({"with_proof": True} if proof else {}))
-        self._tracing = proof
+        self._solver = Solver(name=name, **({"with_proof": True} if proving else {}))
+        self._proving = proving
         self._interruptible = SOLVERS[name].interruptible
         self._conflicts = _FEWEST_CONFLICTS  # in one slice
         if SOLVERS[name].steerable:  # its lucky guesses would be tried again in every slice
@@ -39,7 +40,7 @@ class Inside(Session):
 
     def load(self) -> int:
         add, count = self._solver.solver.add_clause, 0
-        for clauses in map(clauses_of, self.cnf.blocks()):
+        for clauses in map(clauses_of, self.blocks()):
             count += len(clauses)
             for clause in clauses:
                 add(clause)
@@ -73,16 +74,16 @@ class Inside(Session):
             verdict: bool | None = self._solver.solve_limited(expect_interrupt=True)
         return verdict
 
-    def proof(self) -> list[str]:
-        """The lines of a DRAT proof, after `solve` has found no model."""
-        lines: list[str] = self._solver.get_proof() or []
-        return lines if lines[-1:] == ["0"] else [*lines, "0"]  # left out if the clauses clash as they load
+    def proof(self) -> Iterator[str]:
+        steps: list[str] = self._solver.get_proof() or []
+        for start in range(0, len(steps), _STEPS_AT_A_TIME):
+            yield "\n".join([*steps[start : start + _STEPS_AT_A_TIME], ""])
 
     def close(self) -> None:
         counted = self._solver.accum_stats()
         for key in ("conflicts", "decisions"):
             self.run.stats[key] += counted[key]
-        if self._tracing:
+        if self._proving:
             # PySAT closes the proof's file under a C stream that it leaves open. What that stream
             # still held would later land in whichever file took over the descriptor.
             pysolvers.flushpr(self._solver.solver.prfp)

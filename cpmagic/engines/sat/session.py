@@ -2,11 +2,14 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import TracebackType
 from typing import Self
 
+import numpy as np
+
 from cpmagic.formulas.compiler import Cnf
+from cpmagic.formulas.formula import Block, shuffled
 from cpmagic.support.run import Run
 
 
@@ -25,6 +28,12 @@ class Session(ABC):
     def __init__(self, cnf: Cnf, run: Run) -> None:
         self.cnf, self.run = cnf, run
 
+    def blocks(self) -> Iterator[Block]:
+        """The clauses. Any seed but 0 reorders them, which changes what even a steered solver learns."""
+        random = np.random.default_rng(self.run.seed)
+        for block in self.cnf.blocks():
+            yield from shuffled(block, random) if self.run.seed else [block]
+
     @abstractmethod
     def load(self) -> int:
         """Take in the formula, and return how many clauses it has."""
@@ -38,6 +47,10 @@ class Session(ABC):
 
     @abstractmethod
     def add(self, clause: list[int]) -> None: ...
+
+    @abstractmethod
+    def proof(self) -> Iterator[str]:
+        """The text of a DRAT proof, a piece at a time, once `solve` has found no model in a proving session."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -8,6 +8,7 @@ from cpmagic.analysis.symmetry import LEVELS
 from cpmagic.engines.base import Engine, Task
 from cpmagic.engines.enumeration import Enumeration, Layout
 from cpmagic.engines.sat.solvers import SOLVERS
+from cpmagic.formulas.cardinality import at_most_one_name
 from cpmagic.formulas.compiler import AUTO, check_cell_variables, check_options
 from cpmagic.problem import Problem
 from cpmagic.result import Solution
@@ -34,13 +35,13 @@ class Strategy(Engine):
         self.solver = self.choice("solver", (AUTO, *SOLVERS))
         self.symmetry = self.choice("symmetry", (AUTO, *LEVELS))
         self.order = self.choice("order", (AUTO, "plan", "solver"))
-        self.binary = None
+        self.command: list[str] = []
         if "binary" in options:
-            from cpmagic.engines.sat.outside import find_program
+            from cpmagic.engines.sat.outside import command_for
 
             if "solver" in options:
                 raise InputError("give sat either a solver or a binary, not both")
-            self.binary = find_program(options["binary"])
+            self.command = command_for(options["binary"])
 
     def settings(self, task: Task) -> "Settings":
         from cpmagic.engines.sat.driver import Settings, best_solver
@@ -49,30 +50,49 @@ class Strategy(Engine):
         symmetry = ("none" if task == "solve" else "full") if self.symmetry == AUTO else self.symmetry
         solver = best_solver(task == "solve") if self.solver == AUTO else self.solver
         encoding, amo = self.options["encoding"], self.options["amo"]
-        return Settings(encoding, amo, symmetry, solver, self.binary, self.order != "solver")
+        return Settings(encoding, amo, symmetry, solver, self.command, self.order != "solver")
 
-    def unused_option(self, task: Task) -> str | None:
-        """Why an option that was given would have no effect on this task; None if all have one."""
-        if self.order != "plan":
-            return None
+    def resolved(self, problem: Problem, task: Task) -> dict[str, str]:
+        from cpmagic.engines.sat.driver import SatEnumeration, seeded_recipe
+
+        settings = self.settings(task)
         if task == "solve":
-            return (
-                "order=plan is for counting and listing, and one square is sought in the solver's own order"
-            )
-        if self.binary or not SOLVERS[self.settings(task).solver].steerable:
-            able = ", ".join(name for name, solver in SOLVERS.items() if solver.steerable)
-            return f"order=plan needs a solver that can be steered ({able})"
-        return None
+            encoding = seeded_recipe(problem, Run(), settings).build(settings.encoding).encoding
+            settings = settings._replace(encoding=encoding, fixed_order=False)
+        else:
+            settings = SatEnumeration(problem, None, settings).settings
+        steered = settings.fixed_order and not self.command and SOLVERS[settings.solver].steerable
+        return {
+            "encoding": settings.encoding,
+            "amo": at_most_one_name(problem.numbers.different, settings.amo),
+            **({"binary": self.options["binary"]} if self.command else {"solver": settings.solver}),
+            "symmetry": settings.symmetry,
+            "order": "plan" if steered else "solver",
+        }
+
+    def solver_version(self) -> str | None:
+        from cpmagic.engines.sat.outside import version_of
+
+        return version_of(self.command) if self.command else None
 
     def refusal(self, problem: Problem, task: Task) -> str | None:
         try:
             check_cell_variables(problem)
         except LimitError as error:
             return str(error)
-        return self.unused_option(task)
+        if self.order != "plan":
+            return None
+        if task == "solve":
+            return (
+                "order=plan is for counting and listing, and one square is sought in the solver's own order"
+            )
+        if self.command or not SOLVERS[self.settings(task).solver].steerable:
+            able = ", ".join(name for name, solver in SOLVERS.items() if solver.steerable)
+            return f"order=plan needs a solver that can be steered ({able})"
+        return None
 
     def warm_up(self, problem: Problem, task: Task) -> None:
-        for module in ("cpmagic.engines.sat.driver", "cpmagic.engines.sat.outside", "pysat.pb"):
+        for module in ("cpmagic.engines.sat.driver", "pysat.pb"):
             importlib.import_module(module)
 
     def enumeration(self, problem: Problem, layout: Layout | None = None) -> Enumeration:
