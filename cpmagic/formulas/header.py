@@ -53,7 +53,7 @@ class Origin(NamedTuple):
 def comments(origin: Origin, cells: VariableMap | None, facts: Mapping[str, Any]) -> Iterator[str]:
     """The lines, without a comment sign."""
     shuffled = cells is not None and cells.renaming is not None
-    known: dict[str, Any] = {"format": 2 if shuffled else 1, "version": __version__}
+    known: dict[str, Any] = {"format": 2 if shuffled else origin.problem.format, "version": __version__}
     if origin.title:
         known["title"] = origin.title
     known |= {"problem": origin.problem.to_dict(), **facts}
@@ -62,11 +62,15 @@ def comments(origin: Origin, cells: VariableMap | None, facts: Mapping[str, Any]
         known["part"] = origin.part
     if origin.for_proof:
         known["for-proof"] = True
+    if origin.problem.scale > 1:
+        known["scale"] = origin.problem.scale
     if cells:
         known["values"] = cells.values.tolist()
         known |= {"variables": cells.table.tolist()} if shuffled else {"cells": cells.firsts.tolist()}
     yield from (f"{MARK} {key} {_one_line(value)}" for key, value in known.items())
     yield f"Magic squares: {origin.problem}."
+    if origin.problem.scale > 1:
+        yield f"Every number below is {origin.problem.scale} times the problem's, which makes it whole."
     if cells:
         variable = "variables[i][k]" if shuffled else "cells[i] + k"
         yield f"Variable {variable} says that cell i, counted row by row from 0, holds values[k]."
