@@ -14,8 +14,11 @@ from typing import NamedTuple
 
 from cpmagic import compare
 from cpmagic.compare import Record
-from cpmagic.compare.results import grouped, typical
-from cpmagic.compare.tables import Table, count_text, machine_text, markdown_table, outcome
+from cpmagic.compare.markup import markdown_table
+from cpmagic.compare.notes import machine_text
+from cpmagic.compare.records import grouped, typical
+from cpmagic.compare.tables import Table, outcome
+from cpmagic.compare.wording import count_text
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "study.md"
 

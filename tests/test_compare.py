@@ -1,32 +1,23 @@
-"""Races: fairness, hard limits, cross-checks, saved results and pictures."""
+"""Races: what runs, hard limits, fair clocks and cross-checks."""
 
-import csv
 import json
 import os
 import signal
+import subprocess
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
+from made_races import made, run
 
-from cpmagic import InputError, Interrupted, Problem, compare
-from cpmagic.compare import Race, Record
+from cpmagic import Interrupted, Problem, compare
 from cpmagic.compare.entries import named_problems, named_strategies
-from cpmagic.compare.tables import notes
+from cpmagic.compare.notes import notes
 
 SAVED = Path(__file__).parent / "data" / "race-format-1.json"
 LO_SHU = [[8, 1, 6], [3, 5, 7], [4, 9, 2]]
-
-
-def made(*runs, task="count"):
-    return Race(task, 10.0, tuple(runs), len(runs))
-
-
-def run(strategy, status="complete", seconds=1.0, problem="order 4", order=4, seed=0, **fields):
-    return Record(problem, order, strategy, seed, status, seconds, **fields)
 
 
 def statuses(race):
@@ -143,25 +134,6 @@ def test_ctrl_c_keeps_finished_runs_and_ends_the_one_under_way(tmp_path):
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
 
 
-def test_a_timeout_is_never_ranked_as_a_finish():
-    race = made(
-        run("slower", "timeout", 10, squares=50, squares_per_second=5),
-        run("faster", "timeout", 10, squares=900, squares_per_second=90),
-        run("finisher", seconds=9.9, squares=1000, squares_per_second=1),
-        run("broken", "crashed", 0.1),
-    )
-    assert [(row.strategy, row.rank, row.par2) for row in race.standings] == [
-        ("finisher", 1, 9.9), ("faster", 2, 20), ("slower", 3, 20), ("broken", None, 20),
-    ]  # fmt: skip
-    assert race.agree and any("ranked by squares a second" in line for line in notes(race))
-
-
-def test_median_range_and_par2():
-    race = made(run("a", seconds=1), run("a", seconds=3, seed=1), run("a", "timeout", 10, seed=2))
-    row = race.standings[0]
-    assert (row.solved, row.median, row.fastest, row.slowest, row.par2) == (2, 3, 1, float("inf"), 8)
-
-
 @pytest.mark.parametrize(
     "runs",
     [
@@ -172,6 +144,10 @@ def test_median_range_and_par2():
         [run("a", "impossible", squares=0, expected_status="found")],
         [run("a", "found", squares=1, expected_status="impossible", expected_squares=0)],
         [run("a", squares=8, classes=1, expected_status="found", expected_classes=2)],
+        [run("a", "found", objective=120), run("b", "found", objective=126)],
+        [run("a", "found", objective=120), run("b", "timeout", squares=1, objective=114, goal="minimize")],
+        [run("a", "found", objective=120), run("b", "timeout", bound=114, goal="maximize")],
+        [run("a", "found", objective=126, expected_objective=120)],
     ],
 )
 def test_contradictions(runs):
@@ -209,7 +185,7 @@ def test_sweeps_ranges_and_folders(tmp_path):
         ("5..3", "is empty"),
         ("3 --strategy sat:encoding=order,nonsense", "unknown encoding"),
         ("3 --strategy cpsat:order=all", "list the values"),
-        ("3 --seeds 0", "seeds must be"),
+        ("3 --seeds 0", "--seeds must be"),
         ("3 --seeds 1000000", "past the limit"),
         ("3 --time-limit inf", "finite"),
         ("3 --memory-limit 0", "memory limit"),
@@ -221,50 +197,6 @@ def test_sweeps_ranges_and_folders(tmp_path):
 def test_bad_input_is_refused_before_the_race(cli, arguments, message):
     done = cli("compare", *arguments.split())
     assert done.returncode == 2 and message in done.stderr and done.stderr.count("\n") == 1
-
-
-def test_format_1_still_loads_and_converts(cli, tmp_path):
-    race = compare.load(SAVED)
-    assert (race.task, race.agree, race.runs[0].squares) == ("count", True, 8)
-    done = cli("compare", SAVED, "-o", tmp_path / "race.csv", "--markdown")
-    assert done.returncode == 0 and "| # | strategy |" in done.stdout
-    assert compare.load(tmp_path / "race.csv") == race
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [('"race_format": 1', '"race_format": 2', "format 2"), ('"runs": [', '"runs": [3, ', "damaged")],
-)
-def test_newer_or_damaged_results_are_refused(tmp_path, old, new, message):
-    (tmp_path / "race.json").write_text(SAVED.read_text().replace(old, new))
-    with pytest.raises(InputError, match=message):
-        compare.load(tmp_path / "race.json")
-
-
-def test_names_stay_text(cli, tmp_path):
-    name = "=SUM(A1) [red]|$x^$"
-    race = made(run("a", squares=8, problem=name))
-    compare.save(race, tmp_path / "race.csv")
-    with (tmp_path / "race.csv").open() as stream:
-        assert next(csv.DictReader(stream))["problem"] == "'" + name
-    assert compare.load(tmp_path / "race.csv") == race
-    assert name in cli("compare", tmp_path / "race.csv", "--runs", "--plot", tmp_path / "race.svg").stdout
-    assert r"\[red\]\|\$x^\$" in compare.markdown(race)
-
-
-@pytest.mark.parametrize(
-    ("problems", "label"),
-    [
-        (["order 3"], "shorter is better"),
-        (["order 3", "order 4"], "breaks off"),
-        (["a", "b"], "problems solved"),
-    ],
-)
-def test_the_picture_suits_the_race(tmp_path, problems, label):
-    runs = [run("a", "found", problem=name, order=order) for order, name in enumerate(problems, 3)]
-    failures = [replace(each, strategy="b", status="timeout") for each in runs]
-    compare.plot(made(*runs, *failures, task="solve"), tmp_path / "race.svg")
-    assert label in (tmp_path / "race.svg").read_text()
 
 
 def test_count_by_is_drawn(cli, tmp_path):
@@ -285,3 +217,73 @@ def test_a_race_saved_in_a_folder_is_not_one_of_its_problems(tmp_path, name):
     (tmp_path / "puzzle.txt").write_text("8 . .\n. . .\n. . .")
     compare.save(compare.load(SAVED), tmp_path / name)
     assert len(named_problems(tmp_path, {})) == 1
+
+
+def test_labels_and_options_that_only_some_strategies_take():
+    def specs(given):
+        return {label: contender.spec for label, contender in named_strategies(given, "count").items()}
+
+    assert specs(["a=cells", "b = cells", "a=sat"]) == {"a": "cells", "b": "cells", "a (2)": "sat"}
+    assert specs({"CP": "cpsat"}) == {"CP": "cpsat"}
+    assert specs("SAT=sat:symmetry=full,encoding=order,binary") == {
+        "SAT order": "sat:symmetry=full,encoding=order",
+        "SAT binary": "sat:symmetry=full,encoding=binary",
+    }
+    assert list(specs("cells,sat:solver=glucose4,symmetry=none")) == [
+        "cells:symmetry=none",
+        "sat:solver=glucose4,symmetry=none",
+    ]
+
+
+def test_runs_are_interleaved_and_each_round_opens_with_another_strategy():
+    def lo_shu(problem, seed):
+        return LO_SHU
+
+    race = compare.race(3, dict.fromkeys("abc", lo_shu))
+    assert " ".join(f"{run.strategy}{run.seed}" for run in race.runs) == "a0 b0 c0 b1 c1 a1 c2 a2 b2"
+
+
+def test_cpu_time_has_the_children_whether_they_end_or_are_left_running():
+    spin = "import time\nwhile time.process_time() < 0.3: pass\nprint(flush=True)\n"
+
+    def waits(problem, seed):
+        subprocess.run([sys.executable, "-S", "-c", spin], check=True)
+        return 8
+
+    def leaves(problem, seed):
+        child = subprocess.Popen(
+            [sys.executable, "-S", "-c", spin + "time.sleep(600)"], stdout=subprocess.PIPE
+        )
+        child.stdout.readline()
+        time.sleep(0.6)
+        return 8
+
+    def sleeps(problem, seed):
+        time.sleep(0.6)
+        return 8
+
+    race = compare.race(3, [waits, leaves, sleeps], "count")
+    assert [run.cpu_seconds > 0.25 for run in race.runs] == [True, True, False]
+    assert race.standings[0].strategy == "sleeps"
+    assert any(
+        line.startswith("Warning: Wall time is well above") and "sleeps" in line for line in notes(race)
+    )
+
+
+def test_each_run_keeps_its_own_log(tmp_path):
+    def talks(problem, seed):
+        print(f"trying seed {seed}")
+        return LO_SHU
+
+    race = compare.race(3, {"a/b": talks, "a:b": talks}, seeds=2, logs=tmp_path / "logs")
+    assert len(list((tmp_path / "logs").iterdir())) == 4
+    for record in race.runs:
+        text = (tmp_path / "logs" / record.log).read_text()
+        assert text.count("trying") == 1 and f"trying seed {record.seed}" in text and '"found"' in text
+
+
+def test_runs_that_a_seed_cannot_change_are_called_repeats():
+    race = compare.race(4, ["series"], "count", seeds=2)
+    assert race.standings[0].repeats and "(2 repeats," in compare.markdown(race)
+    race = compare.race(5, ["construct"], seeds=2)
+    assert not race.standings[0].repeats and "(2 seeds," in compare.markdown(race)

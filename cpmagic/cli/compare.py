@@ -1,8 +1,9 @@
 """`cpmagic compare`."""
 
+import itertools
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,6 +12,7 @@ from cpmagic.cli import DONE, INTERRUPTED, NO
 from cpmagic.cli.common import console, json_option, note, print_json
 from cpmagic.cli.options import problem_options
 from cpmagic.support.errors import InputError, Interrupted
+from cpmagic.support.files import check_destination
 
 if TYPE_CHECKING:
     from rich.table import Table as RichTable
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from cpmagic.compare import Race
     from cpmagic.compare.tables import Table
 
+_STYLES = {"DISAGREEMENT": "bold red", "Warning:": "yellow"}  # of a note, by its first word
 _UNBOUNDED = 10_000  # columns: in a pipe no table needs folding
 
 
@@ -31,8 +34,9 @@ _UNBOUNDED = 10_000  # columns: in a pipe no table needs folding
     "--strategy",
     "strategies",
     multiple=True,
-    metavar="NAME[:KEY=VALUES,...]",
-    help="Repeatable. Sweep options as in sat:encoding=all,solver=glucose4,cadical195. Default: all but brute.",
+    metavar="[LABEL=]NAME[:KEY=VALUES,...]",
+    help="Repeatable. Sweep options as in sat:encoding=all,solver=glucose4,cadical195. "
+    "Default: all but brute and minizinc.",
 )
 @click.option("--seeds", type=int, metavar="N", help="Runs of each. Default: 3 to solve, 1 to count.")
 @click.option("--seed", type=int, help="The first seed. Default: 0.")
@@ -44,8 +48,20 @@ _UNBOUNDED = 10_000  # columns: in a pipe no table needs folding
 )
 @click.option("--memory-limit", type=float, metavar="MB", help="For each run. Default: 4096.")
 @click.option("--jobs", "--workers", "jobs", type=int, metavar="N", help="Runs at a time. Default: 1.")
-@click.option("-o", "--output", metavar="FILE", help="Save each run as it ends: .json, .csv or .md.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Save each run as it ends: .json or .csv, which the next race resumes from, or .md or .tex.",
+)
+@click.option("--fresh", is_flag=True, help="Replace what the -o file holds.")
+@click.option("--logs", metavar="FOLDER", help="Keep the solver's log of each run.")
 @click.option("--plot", "picture", metavar="FILE", help="Draw the race as .png, .svg or .pdf.")
+@click.option(
+    "--plot-kind",
+    type=click.Choice(["cactus", "scatter", "bars", "orders"]),
+    help="Default: bars for one problem, orders for a range of orders, else cactus.",
+)
 @click.option("--runs", "every_run", is_flag=True, help="Also show a row for each run.")
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print the tables as Markdown.")
 @json_option
@@ -53,7 +69,9 @@ def command(
     sources: tuple[str, ...],
     overrides: dict[str, Any],
     output: str | None,
+    fresh: bool,
     picture: str | None,
+    plot_kind: str | None,
     every_run: bool,
     as_markdown: bool,
     as_json: bool,
@@ -61,50 +79,85 @@ def command(
 ) -> int:
     """Race strategies: each run in its own process, on one worker, with every answer cross-checked.
 
-    A PROBLEM is an order, a range such as 3..8, a file or a folder. Results that -o saved
-    as JSON or CSV can stand in its place, to be shown, converted or plotted again.
+    A PROBLEM is an order, a range such as 3..8, a file or a folder. Results that -o saved as JSON or CSV
+    can stand in place of the problems, to be merged, shown, converted or plotted again.
     """
     from cpmagic import compare
-    from cpmagic.compare import storage
-    from cpmagic.formats.squares import check_destination
+    from cpmagic.compare import entries, storage
     from cpmagic.support.plotting import plot_format
 
     if as_json and as_markdown:
         raise InputError("--json and --markdown cannot be combined")
+    if plot_kind and not picture:
+        raise InputError("--plot-kind needs --plot FILE")
     if picture:
+        check_destination(picture, output, *entries.problem_sources(sources))
         plot_format(picture)
-        check_destination(picture)
     settings = {key: value for key, value in settings.items() if value not in (None, ())} | overrides
     interrupted = False
     if any(map(storage.is_saved_race, sources)):
-        if len(sources) > 1 or settings:
-            raise InputError("saved results are shown alone: give no other problem, nor options for a race")
-        race = compare.load(sources[0])
-        if output:
-            compare.save(race, output)
+        race = _reopened(sources, settings, output, fresh)
     else:
         try:
             with _watching() as progress:
-                race = compare.race(sources, output=output, progress=progress, **settings)
+                race = compare.race(sources, output=output, fresh=fresh, progress=progress, **settings)
         except Interrupted as stop:
             race, interrupted = stop.result, True
+    try:
+        if picture and race.runs:  # before any printing, which a closed pipe would end
+            compare.plot(race, picture, plot_kind)
+    finally:
+        with suppress(BrokenPipeError):
+            _print(race, every_run, as_markdown, as_json)
+    return INTERRUPTED if interrupted else DONE if race.agree else NO
+
+
+def _reopened(paths: tuple[str, ...], settings: dict[str, Any], output: str | None, fresh: bool) -> "Race":
+    """Saved races as one, cut down to the strategies that are named, and saved again."""
+    from cpmagic import compare
+    from cpmagic.compare import resuming, storage
+
+    chosen = settings.pop("strategies", ())
+    if settings or not all(map(storage.is_saved_race, paths)):
+        raise InputError(
+            "saved results cannot go with problems, or with options for a race; "
+            "to add runs to them, name the problems and give the file to -o"
+        )
+    if output:
+        storage.check_output(output, *paths)
+    race = compare.merge(map(compare.load, paths))
+    if chosen:
+        labels = ([text] if text in race.by_strategy else text.split(",") for text in chosen)
+        race = race.only(*itertools.chain.from_iterable(labels))
+    if output:
+        with resuming.sole_use(output):
+            if not fresh:
+                resuming.check_nothing_lost(output, race)
+            compare.save(race, output)
+    return race
+
+
+def _print(race: "Race", every_run: bool, as_markdown: bool, as_json: bool) -> None:
+    from cpmagic.compare import markdown, notes, storage
+
+    if as_json or as_markdown or not sys.stdout.isatty():  # then nobody may be reading the notes
+        for warning in notes.warnings(race):
+            note(f"cpmagic: warning: {warning}")
+        for disagreement in race.disagreements:
+            note(f"cpmagic: DISAGREEMENT on {disagreement}")
     if as_json:
         print_json(storage.as_json(race))
     elif as_markdown:
-        print(compare.markdown(race, every_run), end="")
+        print(markdown(race, every_run), end="")
     elif race.runs:
-        _show(race, every_run)
-    if as_json or as_markdown or not sys.stdout.isatty():
-        for disagreement in race.disagreements:
-            note(f"cpmagic: DISAGREEMENT on {disagreement}")
-    if picture and race.runs:
-        compare.plot(race, picture)
-    return INTERRUPTED if interrupted else DONE if race.agree else NO
+        print(_report(race, every_run), end="")
 
 
 def _drawn(table: "Table") -> "RichTable":
     from rich import box
     from rich.table import Column, Table
+
+    from cpmagic.compare.tables import DISPUTED
 
     columns = (
         Column(heading, justify="left" if i < table.words else "right", overflow="fold")
@@ -112,23 +165,41 @@ def _drawn(table: "Table") -> "RichTable":
     )
     drawn = Table(*columns, box=box.ROUNDED)
     for row in table.rows:
-        drawn.add_row(*row, style="bold red" if row[0] == "!" else None)
+        drawn.add_row(*row, style="bold red" if row[0] == DISPUTED else None)
     return drawn
 
 
-def _show(race: "Race", every_run: bool) -> None:
+def _report(race: "Race", every_run: bool) -> str:
     from rich.console import Console
 
-    from cpmagic.compare.tables import heading, notes, tables
+    from cpmagic.compare.notes import notes
+    from cpmagic.compare.tables import heading, tables
 
     screen = Console(
         markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else _UNBOUNDED
     )
-    screen.print(heading(race), style="bold")
-    for table in tables(race, every_run):
-        screen.print(_drawn(table))
-    for line in notes(race):
-        screen.print(line, style="bold red" if line.startswith("DISAGREEMENT") else None)
+    with screen.capture() as report:
+        screen.print(heading(race), style="bold")
+        for table in tables(race, every_run):
+            if table.title:
+                screen.print(table.title)
+            screen.print(_drawn(table))
+        for line in notes(race):
+            screen.print(line, style=_STYLES.get(line.split()[0]))
+    return report.get()
+
+
+def _latest(race: "Race") -> str:
+    from cpmagic.compare.wording import plural, seconds_text
+
+    if len(race.runs) > race.resumed:
+        run = race.runs[-1]
+        what = f"{run.strategy} on {run.problem}, seed {run.seed}"
+        return f"[{len(race.runs)}/{race.planned}] {what}: {run.status}, {seconds_text(run.cpu_time)}"
+    lines = [f"Took {plural(race.resumed, 'run')} from the saved race."] if race.resumed else []
+    if left := race.planned - race.resumed:
+        lines.append(f"Racing {plural(left, 'run')} of up to {race.time_limit:g} s, after warming up.")
+    return " ".join(lines)
 
 
 @contextmanager
@@ -137,17 +208,10 @@ def _watching() -> Iterator[Callable[["Race"], None]]:
     from rich.console import Group
     from rich.live import Live
 
-    from cpmagic.compare.tables import seconds_text, standings_table
-
-    def line(race: "Race") -> str:
-        if not race.runs:
-            return f"Racing {race.planned} runs of up to {race.time_limit:g} s each, after warming up."
-        run = race.runs[-1]
-        what = f"{run.strategy} on {run.problem}, seed {run.seed}"
-        return f"[{len(race.runs)}/{race.planned}] {what}: {run.status}, {seconds_text(run.seconds)}"
+    from cpmagic.compare.tables import standings_table
 
     if not sys.stderr.isatty():
-        yield lambda race: note(line(race))
+        yield lambda race: note(_latest(race))
         return
     with Live(
         console=console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False
@@ -155,6 +219,6 @@ def _watching() -> Iterator[Callable[["Race"], None]]:
 
         def draw(race: "Race") -> None:
             table = standings_table(race)
-            live.update(Group(*[_drawn(table)] * bool(table.rows), line(race)), refresh=True)
+            live.update(Group(_drawn(table), _latest(race)) if table.rows else _latest(race), refresh=True)
 
         yield draw

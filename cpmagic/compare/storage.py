@@ -1,4 +1,4 @@
-"""Saving a race as JSON, CSV or Markdown, and reading the first two again."""
+"""Saving a race as JSON, CSV, Markdown or LaTeX, and reading the first two again."""
 
 import csv
 import io
@@ -7,24 +7,29 @@ import math
 import os
 import platform
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
+from fractions import Fraction
 from importlib import metadata
 from pathlib import Path
 from typing import Any, get_args
 
-from cpmagic.compare.results import STATUSES, Race, Record
-from cpmagic.compare.tables import markdown
-from cpmagic.formats.squares import check_destination
+from cpmagic.compare.markup import latex, markdown
+from cpmagic.compare.notes import warnings
+from cpmagic.compare.records import STATUSES, Record
+from cpmagic.compare.results import Race, Standing
 from cpmagic.formats.text import naming, read_text
+from cpmagic.support.cores import usable_cores
 from cpmagic.support.errors import InputError, quoted, unknown
-from cpmagic.support.files import PathLike, replacing
-from cpmagic.support.run import usable_cores
+from cpmagic.support.files import PathLike, check_destination, replacing
 from cpmagic.support.version import __version__
 
+# A reader skips the fields that it does not know, so only a change of meaning needs a new format.
 FORMAT = 1
 
-_SUFFIXES = (".json", ".csv", ".md")
+RESUMABLE = (".json", ".csv")
+
 _LIBRARIES = ("numpy", "numba", "ortools", "python-sat")
 _SETTINGS = ("race_format", "task", "time_limit", "planned")
 _TYPES: dict[str, Any] = {field.name: (get_args(field.type) or [field.type])[0] for field in fields(Record)}
@@ -50,28 +55,38 @@ def describe_machine() -> dict[str, Any]:
     }
 
 
-def check_output(path: PathLike) -> None:
+def check_output(path: PathLike, *inputs: object) -> None:
     """Fails now, before the race, if it could not be saved under this name."""
-    if Path(path).suffix.lower() not in _SUFFIXES:
-        raise unknown("format of results", Path(path).suffix, _SUFFIXES)
-    check_destination(path)
+    check_destination(path, *inputs)
+    if Path(path).suffix.lower() not in _WRITERS:
+        raise unknown("format of results", Path(path).suffix, _WRITERS)
 
 
 def _settings(race: Race) -> dict[str, Any]:
     return dict(zip(_SETTINGS, (FORMAT, race.task, race.time_limit, race.planned), strict=True))
 
 
+def _standing_as_json(row: Standing) -> dict[str, Any]:
+    """JSON has no infinity, so the time of what did not finish is null."""
+    return {key: None if value == math.inf else value for key, value in row._asdict().items()}
+
+
+def _run_as_json(run: Record) -> dict[str, Any]:
+    return {key: str(value) if isinstance(value, Fraction) else value for key, value in vars(run).items()}
+
+
 def as_json(race: Race) -> dict[str, Any]:
-    """Plain data. JSON has no infinity, so the time of what did not finish is null."""
-    standings = [
-        {k: None if v == math.inf else v for k, v in row._asdict().items()} for row in race.standings
-    ]
+    best = race.virtual_best
     return _settings(race) | {
+        "resumed": race.resumed,
         "agree": race.agree,
         "disagreements": race.disagreements,
+        "warnings": warnings(race),
         "machine": dict(race.machine),
-        "standings": standings,
-        "runs": [dict(vars(run)) for run in race.runs],
+        "standings": [_standing_as_json(row) for row in race.standings],
+        "virtual_best": best and _standing_as_json(best),
+        "comparisons": [test._asdict() for test in race.comparisons],
+        "runs": [_run_as_json(run) for run in race.runs],
     }
 
 
@@ -87,12 +102,19 @@ def _as_csv(race: Race) -> str:
     return text.getvalue()
 
 
+_WRITERS: dict[str, Callable[[Race], str]] = {
+    ".json": lambda race: json.dumps(as_json(race)) + "\n",
+    ".csv": _as_csv,
+    ".md": markdown,
+    ".tex": latex,
+}
+
+
 def save(race: Race, path: PathLike) -> None:
-    """Write a race as .json, .csv or .md, whole or not at all."""
+    """Write a race as .json, .csv, .md or .tex, whole or not at all."""
     check_output(path)
-    writers = {".json": lambda race: json.dumps(as_json(race)) + "\n", ".csv": _as_csv, ".md": markdown}
     with replacing(path) as stream:
-        stream.write(writers[Path(path).suffix.lower()](race).encode())
+        stream.write(_WRITERS[Path(path).suffix.lower()](race).encode())
 
 
 def is_saved_race(path: PathLike) -> bool:
@@ -114,7 +136,9 @@ def load(path: PathLike) -> Race:
                     f"these results have format {int(data['race_format'])}, but this version reads {FORMAT}"
                 )
             runs = tuple(map(_record, data["runs"]))
-            limit, machine = _typed(float, data["time_limit"]), dict(data["machine"])
+            limit, machine = _typed(float, data["time_limit"]), _machine(data["machine"])
+            if not limit:
+                raise ValueError("the time limit is 0")
             return Race(str(data["task"]), limit, runs, int(data["planned"]), machine)
         except InputError:
             raise
@@ -141,10 +165,23 @@ def _from_csv(text: str) -> dict[str, Any]:
 
 
 def _typed(kind: Any, value: object) -> Any:
+    if kind is Fraction:
+        numerator, _, denominator = str(value).partition("/")
+        return Fraction(int(numerator), int(denominator)) if denominator else int(numerator)
     typed = kind(value)
     if kind is not str and not 0 <= typed < math.inf:
         raise ValueError(f"{value} is no time or count")
     return typed
+
+
+def _machine(saved: dict[str, Any]) -> dict[str, Any]:
+    """Raises unless what notes read of it has the right shape."""
+    machine = dict(saved)
+    if "versions" in machine:
+        machine["versions"] = dict(machine["versions"])
+    if "others" in machine:
+        machine["others"] = [_machine(other) for other in machine["others"]]
+    return machine
 
 
 def _record(run: dict[str, Any]) -> Record:

@@ -1,13 +1,29 @@
-"""A race in words and figures, as plain tables that a terminal or Markdown can show."""
+"""A race's figures, as plain tables that a terminal, Markdown or LaTeX can show."""
 
 import math
-import re
+import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from cpmagic.compare.results import STATISTICS, Race, Record, grouped, typical
+from cpmagic.compare.records import EFFORTS, SIZES, Record, grouped, typical
+from cpmagic.compare.results import Race, Standing
+from cpmagic.compare.significance import Interval, sampled_by
+from cpmagic.compare.wording import count_text, plural, seconds_text
+
+DISPUTED = "!"  # in place of a rank
+
+_ACROSS = 4  # strategies that fit across a page
+
+_COSTS: dict[str, tuple[str, Callable[[float], str]]] = {
+    "wall": ("seconds", seconds_text),
+    "build": ("build_seconds", seconds_text),
+    "first": ("first_seconds", seconds_text),
+    "MB": ("peak_mb", count_text),
+}
+_SEARCH = {name: (name, count_text) for name in (*SIZES, *EFFORTS)}
 
 
 class Table(NamedTuple):
@@ -16,173 +32,183 @@ class Table(NamedTuple):
     headings: list[str]
     rows: list[list[str]]
     words: int = 1
+    title: str = ""
 
 
-def seconds_text(seconds: float) -> str:
-    if seconds < 0.9995:
-        return f"{seconds * 1000:.{1 if seconds < 0.00995 else 0}f} ms"
-    return f"{seconds:.3g} s" if seconds < 100 else f"{seconds:,.0f} s"
-
-
-def count_text(count: float) -> str:
-    """A measured amount, to three figures once it is large."""
-    if count < 99_999.5:
-        return f"{count:,.0f}" if count >= 10 or count == int(count) else f"{count:.2g}"
-    rounded = float(f"{count:.3g}")
-    thousands = int(math.log10(rounded)) // 3
-    return f"{rounded / 1000**thousands:.3g}{'kMGT'[thousands - 1]}" if thousands <= 4 else f"{count:.2e}"
-
-
-_FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
-    "CPU": ("cpu_seconds", seconds_text),
-    "build": ("build_seconds", seconds_text),
-    "first": ("first_seconds", seconds_text),
-    "MB": ("peak_mb", count_text),
-}
-_SEARCH = {name: (name, count_text) for name in STATISTICS}
-
-
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]], words: int = 1) -> Table:
+def _table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]], words: int = 1) -> Table:
     """A table without the columns of figures that no row fills."""
     kept = [i for i in range(len(headings)) if i < words or any(row[i] for row in rows)]
-    return Table([headings[i] for i in kept], [[row[i] for i in kept] for row in rows], words)
+    return Table([headings[i] for i in kept], [[row[i] for i in kept] for row in rows], words, title)
 
 
 def _figures(runs: Sequence[Record], columns: dict[str, Any]) -> list[str]:
     return ["" if (value := typical(runs, key)) is None else text(value) for key, text in columns.values()]
 
 
+def interval_text(interval: Interval | None, text: Callable[[float], str]) -> str:
+    return f"{text(interval[0])} – {text(interval[1])}" if interval else ""
+
+
 def outcome(runs: Sequence[Record]) -> str:
-    """The median time of some runs or, if the median run did not finish, how most of the others ended."""
+    """The median CPU time of some runs or, if the median run did not finish, how most of the others ended."""
     middle = median(run.finish_time for run in runs)
     if middle < math.inf:
         return seconds_text(middle)
     return Counter(run.status for run in runs if not run.finished).most_common(1)[0][0]
 
 
+def _outcome_or_rate(runs: Sequence[Record]) -> str:
+    text, rate = outcome(runs), typical(runs, "rate")
+    return f"{count_text(rate)}/s" if text == "timeout" and rate is not None else text
+
+
+def contenders(race: Race) -> list[Standing]:
+    """The standings without the strategies that refused every problem."""
+    return [
+        row
+        for row in race.standings
+        if any(run.status != "unsupported" for run in race.runs_of(row.strategy))
+    ]
+
+
+def _standing_row(row: Standing, runs: Sequence[Record], with_rates: bool) -> list[str]:
+    rank = DISPUTED if row.disputed else f"{row.rank}=" if row.tied else str(row.rank or "")
+    times = [outcome(runs), seconds_text(row.par2), interval_text(row.par2_interval, seconds_text)]
+    rates = ["", ""]
+    if with_rates and row.squares_per_second is not None:
+        rates[0] = count_text(row.squares_per_second)
+        if not row.solved:
+            rates[1] = interval_text(row.squares_per_second_interval, count_text)
+    return [rank, row.strategy, f"{row.solved}/{row.runs}", *times, *rates]
+
+
 def standings_table(race: Race) -> Table:
-    groups, rows = grouped(race.runs, "strategy"), []
-    for row in race.standings:
-        runs = groups[row.strategy]
-        if all(run.status == "unsupported" for run in runs):
+    # A mean of the rates on different problems says little, unless the ranking rests on it.
+    with_rates = len(race.by_problem) == 1 or not all(row.solved for row in race.standings if row.rank)
+    rows = [_standing_row(row, race.runs_of(row.strategy), with_rates) for row in contenders(race)]
+    if len(rows) > 1 and len(race.by_problem) > 1 and (best := race.virtual_best):
+        rows.append(_standing_row(best, race.best_runs, with_rates))
+    headings = ["#", "strategy", "solved", "median CPU", "PAR-2", "95% interval", "squares/s", "95% interval"]
+    return _table("", headings, rows, words=2)
+
+
+def _ratio_text(ratio: float) -> str:
+    return f"{ratio:.2f}" if 0.1 <= ratio < 10 else count_text(ratio)
+
+
+def tests_table(race: Race) -> Table:
+    rows = []
+    for test in race.comparisons:
+        ratio = "" if test.ratio is None else _ratio_text(test.ratio)
+        p = "" if test.p is None else "< 0.001" if test.p < 0.001 else f"{test.p:.3f}"
+        verdict = "tie"
+        if test.significant and test.ratio:
+            verdict = "slower" if test.ratio > 1 else "quicker"
+        figures = [ratio, interval_text(test.interval, _ratio_text), p, str(test.samples)]
+        rows.append([test.second, test.first, verdict, *figures])
+    headings = [
+        "strategy",
+        "against",
+        "verdict",
+        "CPU ratio",
+        "95% interval",
+        "p",
+        f"{sampled_by(race.runs)}s",
+    ]
+    return _table("Paired tests", headings, rows, words=3)
+
+
+def _options(spec: str) -> dict[str, str]:
+    """The name counts as one more option. Nothing is checked, since a saved race may name a plug-in."""
+    name, _, options = spec.partition(":")
+    return {"strategy": name} | dict(option.partition("=")[::2] for option in options.split(",") if option)
+
+
+def _sweep_tables(race: Race) -> list[Table]:
+    """Where strategies set the same options and differ in two or more, a table of one against the rest."""
+    sweeps: dict[tuple[str, ...], list[tuple[dict[str, str], list[Record]]]] = {}
+    for label, runs in race.by_strategy.items():
+        options = _options(runs[-1].spec or label)
+        sweeps.setdefault(tuple(options), []).append((options, runs))
+    standings, found = {row.strategy: row for row in race.standings}, []
+    for keys, sweep in sweeps.items():
+        varying = [key for key in keys if len({options[key] for options, _ in sweep}) > 1]
+        if len(varying) < 2:
             continue
-        slowest = seconds_text(row.slowest) if row.slowest < math.inf else "unfinished"
-        spread = f"{seconds_text(row.fastest)} – {slowest}" if row.runs > 1 and row.solved else ""
-        rate = "" if row.squares_per_second is None else count_text(row.squares_per_second)
-        rank = "!" if row.disputed else str(row.rank or "")
-        solved = f"{row.solved}/{row.runs}"
-        rows.append([rank, row.strategy, solved, outcome(runs), spread, seconds_text(row.par2), rate])
-    return _table(["#", "strategy", "solved", "median", "range", "PAR-2", "squares/s"], rows, words=2)
+        *down, across = varying
+        cells: dict[tuple[str, ...], dict[str, str]] = {}
+        for options, runs in sweep:
+            row = standings[runs[0].strategy]
+            figure = seconds_text(row.par2) if row.solved else _outcome_or_rate(runs)
+            cells.setdefault(tuple(options[key] for key in down), {})[options[across]] = figure
+        if len(cells) == len(sweep):  # one figure a row: these were picked, not swept
+            continue
+        columns = list(dict.fromkeys(options[across] for options, _ in sweep))
+        rows = [[*values, *(row.get(column, "") for column in columns)] for values, row in cells.items()]
+        title = f"PAR-2 by {', '.join(down)} and {across}"
+        found.append(Table([*down, *columns], rows, len(down), title))
+    return found
 
 
 def _details_tables(race: Race) -> list[Table]:
     """Medians of what may explain the standings on one problem."""
-    groups = grouped((run for run in race.runs if run.status != "unsupported"), "strategy")
-    names = [row.strategy for row in race.standings if row.strategy in groups]
-    tables = []
-    for columns in (_FIGURES, _SEARCH):
-        rows = [[name, *cells] for name in names if any(cells := _figures(groups[name], columns))]
-        tables.append(_table(["strategy", *columns], rows))
-    return tables
+    found = []
+    for title, columns in (("Time and memory (medians)", _COSTS), ("Model and search (medians)", _SEARCH)):
+        rows = [[row.strategy, *_figures(race.runs_of(row.strategy), columns)] for row in contenders(race)]
+        found.append(_table(title, ["strategy", *columns], [row for row in rows if any(row[1:])]))
+    return found
+
+
+def short_names(names: Collection[str]) -> dict[str, str]:
+    """Files' names without the folders that they all share."""
+    shared = os.path.commonprefix(list(names)).rpartition(os.sep)[0] + os.sep  # noqa: RUF071
+    return {name: name.removeprefix(shared) if Path(name).suffix else name for name in names}
 
 
 def _problems_tables(race: Race) -> list[Table]:
-    """Each problem's median time by strategy, a few strategies a table so that it fits a page."""
-    names = [row.strategy for row in race.standings]
-    cells = {problem: grouped(runs, "strategy") for problem, runs in grouped(race.runs, "problem").items()}
-    tables = []
-    for some in (names[start : start + 4] for start in range(0, len(names), 4)):
+    """Each problem's median time by strategy, a few strategies a table."""
+    labels, names = [row.strategy for row in contenders(race)], short_names(race.by_problem)
+    cells = {names[problem]: grouped(runs, "strategy") for problem, runs in race.by_problem.items()}
+    found = []
+    for start in range(0, len(labels), _ACROSS):
+        some = labels[start : start + _ACROSS]
         rows = [
-            [problem, *(outcome(by[s]) if s in by else "" for s in some)] for problem, by in cells.items()
+            [problem, *(_outcome_or_rate(runs[label]) if label in runs else "" for label in some)]
+            for problem, runs in cells.items()
         ]
-        tables.append(_table(["problem", *some], rows))
-    return tables
+        found.append(_table("Median CPU time on each problem", ["problem", *some], rows))
+    return found
 
 
 def _runs_table(race: Race) -> Table:
-    columns = {"time": ("seconds", seconds_text)} | _FIGURES | _SEARCH
+    columns = {"CPU": ("cpu_seconds", seconds_text)} | _COSTS | _SEARCH
     rows = [
-        [run.problem, run.strategy, run.status, str(run.seed), _squares(run), *_figures([run], columns)]
+        [run.problem, run.strategy, run.status, str(run.seed), *_answer(run), *_figures([run], columns)]
         for run in race.runs
     ]
-    return _table(["problem", "strategy", "status", "seed", "squares", *columns], rows, words=3)
+    headings = ["problem", "strategy", "status", "seed", "squares", "objective", *columns]
+    return _table("Runs", headings, rows, words=3)
 
 
-def _squares(run: Record) -> str:
-    return "" if run.squares is None else f"{'' if run.finished else '≥ '}{run.squares:,}"
+def _answer(run: Record) -> list[str]:
+    squares = "" if run.squares is None else f"{run.squares:,}" if run.finished else f"≥ {run.squares:,}"
+    return [squares, "" if run.objective is None else str(run.objective)]
 
 
 def tables(race: Race, every_run: bool = False) -> list[Table]:
-    several = len(grouped(race.runs, "problem")) > 1
-    found = [standings_table(race), *(_problems_tables(race) if several else _details_tables(race))]
-    return [table for table in found + [_runs_table(race)] * every_run if table.rows]
+    found = [standings_table(race), tests_table(race), *_sweep_tables(race)]
+    found += _problems_tables(race) if len(race.by_problem) > 1 else _details_tables(race)
+    if every_run:
+        found.append(_runs_table(race))
+    return [table for table in found if table.rows]
 
 
 def heading(race: Race) -> str:
-    problems, seeds = grouped(race.runs, "problem"), len(grouped(race.runs, "seed"))
-    what = next(iter(problems)) if len(problems) == 1 else f"{len(problems)} problems"
+    problems = race.by_problem
+    what = next(iter(problems)) if len(problems) == 1 else plural(len(problems), "problem")
     job = "Counting" if race.task == "count" else "Finding one square"
-    return f"{job}: {what} ({seeds} seed{'s' * (seeds != 1)}, limit {race.time_limit:g} s a run)"
-
-
-def notes(race: Race) -> list[str]:
-    """What the tables leave unsaid. The last notes give the verdict of the cross-check."""
-    problems = grouped(race.runs, "problem")
-    said: dict[tuple[str, str], dict[str, None]] = {}
-    for run in race.runs:
-        if run.reason and not run.finished:
-            said.setdefault((run.strategy, f"{run.status}: {run.reason}"), {})[run.problem] = None
-        elif run.ran and run.ran.partition(":")[0] != run.strategy.partition(":")[0]:
-            said.setdefault((run.strategy, f"answered by {run.ran}"), {})[run.problem] = None
-    lines = []
-    for (strategy, text), where in said.items():
-        some = f" on {next(iter(where))}" if len(where) == 1 else f" on {len(where)} problems"
-        lines.append(f"{strategy}{some * (len(problems) > 1)}, {text.rstrip('.')}.")
-    if race.task == "count" and any(row.rank and not row.solved for row in race.standings):
-        lines.append("Strategies that finished no count are ranked by squares a second.")
-    if len(race.runs) < race.planned:
-        lines.append(f"Incomplete: {len(race.runs)} of {race.planned} runs were made.")
-    return lines + ([f"DISAGREEMENT on {text}." for text in race.disagreements] or [_agreement(race)])
-
-
-def _agreement(race: Race) -> str:
-    finished = [run for run in race.runs if run.finished]
-    if not finished:
-        return "No run finished, so there are no answers to compare."
-    first = max(finished, key=lambda run: run.classes is not None)
-    model = " and the expected result" * any(run.expected_status for run in finished)
-    if len(grouped(race.runs, "problem")) > 1:
-        return f"All {len(finished)} finished runs{model} agree."
-    answer = "a square exists" if first.status == "found" else "there is no square"
-    if first.status == "complete":
-        answer = f"{first.squares or 0:,} squares" + f", {first.classes or 0:,} classes" * bool(first.classes)
-    if len(finished) == 1 and not model:
-        return f"Only one run finished: {answer}."
-    return f"{len(finished)} finished run{'s' * (len(finished) > 1)}{model} agree: {answer}."
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(text.split()))
-
-
-def markdown_table(table: Table) -> str:
-    rule = ["---" if i < table.words else "---:" for i in range(len(table.headings))]
-    heading, *rows = ([_escaped(cell) for cell in row] for row in (table.headings, *table.rows))
-    return "\n".join(f"| {' | '.join(row)} |" for row in (heading, rule, *rows))
-
-
-def machine_text(race: Race) -> str:
-    versions = race.machine.get("versions")
-    libraries = (
-        [f"{name} {number}" for name, number in versions.items()] if isinstance(versions, dict) else []
-    )
-    hardware = [str(race.machine[key]) for key in ("processor", "system") if key in race.machine]
-    return f"Measured on {', '.join(hardware)}, with {', '.join(libraries)}."
-
-
-def markdown(race: Race, every_run: bool = False) -> str:
-    """The race's tables and notes, for a paper."""
-    remarks = "\n".join(f"- {_escaped(line)}" for line in [*notes(race), machine_text(race)])
-    return (
-        "\n\n".join([_escaped(heading(race)), *map(markdown_table, tables(race, every_run)), remarks]) + "\n"
-    )
+    if any(run.goal for run in race.runs):
+        job = "Finding the best square"
+    all_repeat = bool(race.runs) and all(row.repeats for row in contenders(race))
+    each = plural(len(grouped(race.runs, "seed")), "repeat" if all_repeat else "seed")
+    return f"{job}: {what} ({each}, limit {race.time_limit:g} s a run)"

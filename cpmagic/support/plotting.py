@@ -1,5 +1,6 @@
 """The one look of every plot: readable at a glance and without colour."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,14 +50,19 @@ def log_scale(axis: Any) -> None:
 
 
 @contextmanager
-def figure(path: PathLike, size: tuple[float, float] = (7.5, 4.5)) -> Iterator[Any]:
-    """A matplotlib figure that is saved to `path` when the block ends."""
-    picture = plot_format(path)
+def figure(path: PathLike | None, size: tuple[float, float] = (7.5, 4.5)) -> Iterator[Any]:
+    """A matplotlib figure that is saved to `path`, if there is one, when the block ends."""
+    import_extra("matplotlib", "plot")
     import matplotlib.style
     from matplotlib.figure import Figure
 
-    with matplotlib.style.context(_STYLE):
+    with matplotlib.style.context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the picture shows a box in its place
         drawing = Figure(figsize=size, layout="constrained")
         yield drawing
+        if path is None:
+            drawing.draw_without_rendering()  # ticks are made late, and must have this style too
+            return
+        picture = plot_format(path)
         with replacing(path) as stream:
             drawing.savefig(stream, format=picture)
