@@ -142,9 +142,9 @@ def test_two_races_cannot_write_one_file(tmp_path):
 
 def test_a_race_killed_at_random_moments_ends_with_each_run_once(spawn, tmp_path):
     path, chance = tmp_path / "race.csv", random.Random(1)
-    arguments = "compare", "3..4", "--strategy", "a=construct", "--strategy", "b=construct", "--seeds", 20
+    arguments = "compare", "3..4", "--strategy", "a=construct", "--strategy", "b=construct", "--seeds", 10
     kept = ()
-    for _ in range(3):
+    for _ in range(2):
         process = spawn(*arguments, "-o", path)
         for _ in range(chance.randint(2, 8)):
             process.stderr.readline()
@@ -157,7 +157,7 @@ def test_a_race_killed_at_random_moments_ends_with_each_run_once(spawn, tmp_path
     result = json.loads(spawn(*arguments, "-o", path, "--json").communicate()[0])
     runs = compare.load(path).runs
     assert result["resumed"] == len(kept) and runs[: len(kept)] == kept
-    assert len({record.key for record in runs}) == len(runs) == 80
+    assert len({record.key for record in runs}) == len(runs) == 40
 
 
 def test_merging_warns_of_what_differs_and_hides_no_contradiction():

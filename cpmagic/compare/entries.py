@@ -16,6 +16,7 @@ import numpy as np
 from cpmagic.analysis.symmetry import LEVELS
 from cpmagic.compare.merging import Names
 from cpmagic.compare.storage import is_saved_race
+from cpmagic.compare.wording import plural
 from cpmagic.engines import AUTO, STRATEGIES, make_engine, parse_strategy
 from cpmagic.engines.sat.solvers import SOLVERS
 from cpmagic.formats.load import Source, load_model
@@ -89,15 +90,39 @@ def problem_sources(given: Any) -> list[Problem | Source]:
     return sources
 
 
+def _short_name(problem: Problem) -> str:
+    """Without what goes without saying. A saved run is found again by it, so the wording must not change."""
+    words = [f"order {problem.order}", *problem.kinds]
+    if problem.numbers != Problem(problem.order).numbers:
+        numbers = problem.numbers.brief(problem.notation)
+        words.append(numbers if " " in numbers else f"numbers {numbers}")
+    if problem.repeats:
+        words.append("repeats")
+    if problem.sum is not None:
+        words.append(f"sum {problem.spell(problem.sum)}")
+    for things, noun in ((problem.givens, "clue"), (problem.sums, "extra sum"), (problem.where, "condition")):
+        if things:
+            words.append(plural(len(things), noun))
+    if problem.objective:
+        words.append(f"{goal(problem)} {problem.objective.text}")
+    return ", ".join(words)
+
+
+def goal(problem: Problem) -> str | None:
+    if problem.objective is None:
+        return None
+    return "maximize" if problem.objective.greatest else "minimize"
+
+
 def _loaded(source: Problem | Source, overrides: dict[str, Any]) -> tuple[str, Model]:
     """A file goes by its name, and any other problem by its description."""
     if isinstance(source, Problem):
         problem = source.replace(**overrides)
-        return str(problem), Model(problem)
+        return _short_name(problem), Model(problem)
     model = load_model(source, **overrides)
     if isinstance(source, str | os.PathLike) and not str(source).isdecimal():
         return name_of(source), model
-    return str(model.problem), model
+    return _short_name(model.problem), model
 
 
 def named_problems(given: Any, overrides: dict[str, Any], names: Names | None = None) -> dict[str, Model]:

@@ -38,7 +38,7 @@ def _clock_warnings(race: Race) -> Iterator[str]:
 
 
 def _facts(machine: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: machine[key] for key in _HARDWARE if key in machine} | machine.get("versions", {})
+    return {key: machine[key] for key in _HARDWARE if key in machine} | dict(machine.get("versions", {}))
 
 
 def _differences(race: Race) -> list[str]:
