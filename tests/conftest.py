@@ -22,12 +22,10 @@ def state_directory(tmp_path, monkeypatch):
 def cli(capfd):
     """Runs a command in this process; returns an object with returncode, stdout and stderr."""
     from cpmagic.cli import run
-    from cpmagic.engines.auto.solving import ONLY_JOB
 
     def call(*arguments):
         capfd.readouterr()
         code = run([str(argument) for argument in arguments])
-        ONLY_JOB.clear()  # this process goes on to other tests
         return subprocess.CompletedProcess(arguments, code, *capfd.readouterr())
 
     return call

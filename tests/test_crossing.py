@@ -47,6 +47,13 @@ def test_counts_and_lists(strategy, problem):
     assert_agrees(problem, strategy)
 
 
+@pytest.mark.parametrize("strategy", ["cpsat", "sat", "cells", "brute"])
+@settings(max_examples=80)
+@given(oracle.problems(conditions=True, kinds=True))
+def test_conditions_and_products(strategy, problem):
+    assert_agrees(problem, strategy)
+
+
 @pytest.mark.parametrize("strategy", ["cpsat", "sat", "cells"])
 @settings(max_examples=25)
 @given(oracle.problems())

@@ -1,11 +1,10 @@
 """A problem's rules as integer equations, which is the form that solvers translate."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from cpmagic.analysis.elimination import eliminate as eliminate
 from cpmagic.problem import Problem
 from cpmagic.support.errors import LimitError
 from cpmagic.support.limits import MAX_MODEL_ORDER
@@ -26,8 +25,6 @@ class Equation:
 
 
 FALSE = Equation((), (), 1)
-
-_Sparse = dict[int, int]  # a row's nonzero entries by column
 
 
 @lru_cache(maxsize=8)
@@ -73,40 +70,3 @@ def matrix(problem: Problem, power: int = 1) -> list[list[int]]:
                 row[cell] = weight
             rows.append(row)
     return rows
-
-
-def eliminate(rows: Iterable[Sequence[int]], columns: Iterable[int]) -> dict[int, list[int]]:
-    """Exact Gauss-Jordan elimination that takes its pivots from `columns`, in that order.
-
-    Maps each pivot to the only remaining row that holds it, in lowest terms with the pivot positive.
-    """
-    dense = list(rows)
-    waiting = [{column: entry for column, entry in enumerate(row) if entry} for row in dense]
-    solved: dict[int, _Sparse] = {}
-    for column in columns:
-        holders = [row for row in waiting if column in row]
-        if not holders:
-            continue
-        pivot = min(holders, key=lambda row: (abs(row[column]), len(row)))
-        pivot = _divided(pivot, math.gcd(*pivot.values()) * (1 if pivot[column] > 0 else -1))
-        waiting = [row for row in (_cleared(row, pivot, column) for row in waiting) if row]
-        solved[column] = pivot
-    for column in reversed(solved):  # back-substituting last keeps the rows short
-        for other, row in solved.items():
-            if other != column:
-                solved[other] = _cleared(row, solved[column], column)
-    return {pivot: [row.get(column, 0) for column in range(len(dense[0]))] for pivot, row in solved.items()}
-
-
-def _divided(row: _Sparse, divisor: int) -> _Sparse:
-    return {column: entry // divisor for column, entry in row.items() if entry}
-
-
-def _cleared(row: _Sparse, pivot: _Sparse, column: int) -> _Sparse:
-    if column not in row:
-        return row
-    keep, take = pivot[column], row[column]
-    mixed = {other: keep * entry for other, entry in row.items()}
-    for other, entry in pivot.items():
-        mixed[other] = mixed.get(other, 0) - take * entry
-    return _divided(mixed, math.gcd(*mixed.values()))

@@ -1,22 +1,27 @@
 """A problem's symmetries: the constraints that break them, and the way back to every square.
 
-A *move* is a permutation p of the cells; it takes the square x to x[p]. A search that obeys `less` and
-`capped` meets a *representative* of each orbit, and `tally` and `expand` account for the rest.
+A *move* is a permutation p of the cells; it takes the square x to x[p]. A search that obeys
+`breaking` meets a *representative* of each orbit, and `tally` and `expand` account for the rest.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cpmagic.analysis.constraints import Constraint
 from cpmagic.problem import Problem
 from cpmagic.result import Batch, Tally
+from cpmagic.support.errors import InputError
 
 Moves = NDArray[np.intp]  # shape (moves, cells)
 Pairs = tuple[tuple[int, int], ...]
+
+LINE_SUM = -1  # in place of a cell to count by
 
 _CHUNK = 2**21  # array entries made at a time
 
@@ -92,17 +97,13 @@ class Group:
 
     @cached_property
     def less(self) -> Pairs:
-        """Cells (a, b) for which a search requires x[a] + `gap` <= x[b]."""
+        """Cells (a, b) for which a search requires x[a] < x[b], or x[a] <= x[b] where numbers repeat."""
         return _inequalities(self.moves, self.order)
 
     @cached_property
     def class_less(self) -> Pairs:
         """Cells (a, b) with x[a] < x[b] in the least square of a class, where numbers are distinct."""
         return _inequalities(self.dihedral, range(self.problem.size))
-
-    @property
-    def gap(self) -> int:
-        return int(self.problem.distinct)
 
     @cached_property
     def capped(self) -> Pairs:
@@ -117,11 +118,18 @@ class Group:
         return tuple((first, cell) for cell in np.unique(self.mirror[self.moves[:, first]]).tolist())
 
     @cached_property
+    def breaking(self) -> list[Constraint]:
+        """`less` and `capped` as constraints."""
+        gap = 1 if self.problem.distinct else 0
+        less = [Constraint.of([(a, 1), (b, -1)], "<=", -gap) for a, b in self.less]
+        return less + [Constraint.of([(a, 1), (b, 1)], "<=", self.pair_sum) for a, b in self.capped]
+
+    @cached_property
     def _tree(self) -> Moves:
         return _as_tree(self.moves, self.order)
 
     @cached_property
-    def _turns(self) -> Moves:
+    def _dihedral_tree(self) -> Moves:
         return _as_tree(self.dihedral, range(self.problem.size))
 
     def _with_mirrors(self, batch: Batch) -> Batch:
@@ -154,15 +162,18 @@ class Group:
         return self.problem.distinct and self.problem.order > 1
 
     def tally(self, found: Batch, by: int | None = None) -> Tally:
-        """What these representatives add to a count, with the numbers in the cell `by` if one is named."""
+        """What these representatives add to a count, for each number in the cell `by` or each `LINE_SUM`."""
         tally = Tally()
         for batch, whole_orbits in self._sorted_out(found):
             moves = self.moves if whole_orbits else self.moves[:1]
             squares = fixed = len(batch) * len(moves)
             if not whole_orbits:
-                fixed = int(_against_images(batch, self._turns, range(batch.shape[1]))[1].sum())
+                fixed = int(_against_images(batch, self._dihedral_tree, range(batch.shape[1]))[1].sum())
             numbers: Counter[int] = Counter()
-            if by is not None:
+            if by == LINE_SUM:  # every move keeps it
+                sums = Counter(line_sums(self.problem, batch).tolist())
+                numbers.update({line_sum: times * len(moves) for line_sum, times in sums.items()})
+            elif by is not None:
                 sources = np.unique(moves[:, by])
                 values, times = np.unique(batch[:, sources], return_counts=True)
                 weight = len(moves) // len(sources)
@@ -178,13 +189,27 @@ class Group:
                 images = some.take(moves, axis=1).reshape(-1, moves.shape[1])
                 yield images[self._least_of_class(images)] if classes else images
 
+    def some_images(self, found: Batch) -> Batch:
+        """An image of each representative, under moves from all over the group."""
+        squares = self._with_mirrors(found)
+        picks = np.linspace(len(self.moves) - 1, 0, len(squares)).astype(int)
+        return np.take_along_axis(squares, self.moves[picks], 1)
+
     def _least_of_class(self, batch: Batch) -> NDArray[np.bool_]:
         if not self._acts_freely:
-            return _against_images(batch, self._turns, range(batch.shape[1]))[0]
+            return _against_images(batch, self._dihedral_tree, range(batch.shape[1]))[0]
         least = np.ones(len(batch), bool)
         for a, b in self.class_less:
             least &= batch[:, a] < batch[:, b]
         return least
+
+
+def line_sums(problem: Problem, squares: Batch) -> NDArray[Any]:
+    """Each square's line sum, or line product, as its first row has it."""
+    if "no lines" in problem.needs:
+        raise InputError("a free square has no line sum to count by")
+    row = squares[:, : problem.order]
+    return np.asarray(row.astype(object).prod(1) if "products" in problem.needs else row.sum(1, np.int64))
 
 
 def _without_repeats(batch: Batch) -> Batch:

@@ -1,16 +1,18 @@
 """The top of the search tree: walked whole to split a count into parts, and sampled to size it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from cpmagic.analysis.constraints import ITSELF, Constraint
+from cpmagic.analysis.form import Bounds
 from cpmagic.analysis.group import Group
-from cpmagic.analysis.plan import Plan, blank_rows
+from cpmagic.analysis.plan import Plan
 from cpmagic.numbers import Ints, Numbers
 
-Bounds = dict[int, tuple[int, int]]  # a part: some cells, each with the lowest and highest number it may hold
+__all__ = ["MAX_PARTS", "Bounds", "Split", "Tree"]
 
 MAX_PARTS = 2**18
 _SAMPLE = 600
@@ -19,7 +21,11 @@ _OPEN = 2**61  # stands for no bound
 
 
 class Tree:
-    """Partial grids in the plan's order, pruned by the bounds of the equations and of symmetry breaking."""
+    """Partial grids in the plan's order, pruned by the bounds of the constraints and of symmetry breaking.
+
+    A checkpoint stores only the order and the shape of its split. So for a problem that an earlier release
+    could count, this must prune exactly as it did, or the parts would be numbered differently.
+    """
 
     def __init__(self, plan: Plan, group: Group) -> None:
         self.plan, self.problem = plan, group.problem
@@ -27,22 +33,21 @@ class Tree:
         lows, highs, self._copies = self.problem.spare_runs()
         self._firsts, self._numbers = lows, Numbers(lows, highs) if len(lows) else numbers
         self._possible = plan.possible and self._copies.min(initial=0) >= 0
-        sums = [(row[:size], -row[-1], -row[-1]) for row in blank_rows(self.problem) if not row[size]]
 
-        def terms(cells: tuple[int, ...], weights: tuple[int, ...]) -> list[int]:
-            row = [0] * size
-            for cell, weight in zip(cells, weights, strict=True):
-                row[cell] += weight
-            return row
+        def prunes(constraint: Constraint) -> bool:
+            repeats_the_plan = constraint.derived and constraint.relation == "="
+            fits = replace(constraint, total=0).magnitude(numbers) < _OPEN and abs(constraint.total) <= _OPEN
+            return (
+                constraint.table == ITSELF and constraint.relation != "!=" and fits and not repeats_the_plan
+            )
 
-        sums += [(terms(e.cells, e.weights), e.total, e.total) for e in plan.forced.values()]
-        sums += [(terms(pair, (-1, 1)), group.gap, _OPEN) for pair in group.less]
-        sums += [(terms(pair, (1, 1)), -_OPEN, group.pair_sum) for pair in group.capped]
-        largest = max(numbers.largest, 1)
-        # Leaving out a sum that could overflow only prunes less.
-        sums = [s for s in sums if sum(map(abs, s[0])) * largest < _OPEN and max(-s[1], s[2]) <= _OPEN]
-        self._weights = np.array([s[0] for s in sums], np.int64).reshape(-1, size)[:, list(plan.order)]
-        self._lows, self._highs = np.array([s[1:] for s in sums], np.int64).reshape(-1, 2).T
+        sums = list(filter(prunes, [*plan.form.constraints, *plan.forced.values(), *group.breaking]))
+        rows = np.array([each.row(size) for each in sums], np.int64).reshape(-1, size + 1)
+        self._weights, self._highs = rows[:, list(plan.order)], -rows[:, size]
+        self._lows = np.array([each.total if each.relation == "=" else -_OPEN for each in sums], np.int64)
+        own = [plan.form.allowed.get(cell, self._numbers) for cell in plan.order]
+        self._ranges = np.array([[each.low, each.high] for each in own], np.int64).reshape(-1, 2)
+        self._ranges = self._ranges.clip(self._numbers.low, self._numbers.high)
 
     def _choices(self, grids: Ints) -> tuple[Ints, Ints]:
         """For each partial grid, the rank of the next cell's lowest candidate, and how many it has."""
@@ -52,18 +57,20 @@ class Tree:
         weights = self._weights[live] * sign[:, None]
         lows = np.where(sign > 0, self._lows[live], -self._highs[live])
         highs = np.where(sign > 0, self._highs[live], -self._lows[live])
-        later = weights[:, depth + 1 :, None] * np.array([numbers.low, numbers.high])
+        later = weights[:, depth + 1 :, None] * self._ranges[depth + 1 :]
         so_far, own = grids @ weights[:, :depth].T, weights[:, depth]
-        low = (-((so_far + later.max(2).sum(1) - lows) // own)).max(1, initial=numbers.low)
-        high = ((highs - so_far - later.min(2).sum(1)) // own).min(1, initial=numbers.high)
+        low = (-((so_far + later.max(2).sum(1) - lows) // own)).max(1, initial=self._ranges[depth, 0])
+        high = ((highs - so_far - later.min(2).sum(1)) // own).min(1, initial=self._ranges[depth, 1])
         first = numbers.rank(low)
         return first, np.maximum(numbers.rank(high + 1) - first, 0)
 
     def _grown(self, grids: Ints, ranks: Ints) -> Ints:
-        """Each grid with one more number, but for those that would use it too often."""
+        """Each grid with one more number, but for those that would use it too often or where it is not allowed."""
         values = self._numbers.nth(ranks)
         grown = np.column_stack([grids, values])
         copies = self._copies[np.searchsorted(self._firsts, values, "right") - 1]
+        if allowed := self.plan.form.allowed.get(self.plan.order[grids.shape[1]]):
+            copies = copies * allowed.copies_of(values)
         return np.asarray(grown[(grown == values[:, None]).sum(1) <= copies])
 
     def children(self, grids: Ints) -> Ints:

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cpmagic.analysis.equations import Equation, eliminate, matrix
+from cpmagic.analysis.constraints import FALSE, ITSELF, Constraint, Table
+from cpmagic.analysis.elimination import eliminate
+from cpmagic.analysis.form import Form, normal_form
 from cpmagic.analysis.group import Group
 from cpmagic.problem import Problem
 
@@ -19,48 +21,61 @@ _MOST_PLANNED = 400  # blank cells; planning is cubic in them, and with more no 
 _BEAM_WORK = 400_000  # beam width × blank cells cubed, which bounds the time that planning takes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
-    """The blank cells in order. `forced[cell]` is an equation in it and earlier blank cells alone.
+    """The blank cells in order. `forced[cell]` is a linear equation in it and earlier cells alone.
 
-    Clues and an unknown line sum have been substituted away. If `possible`, a grid that meets these
-    equations meets every first-power rule; otherwise no grid does.
+    If `possible`, a grid that meets these meets every linear equation of the form; otherwise no grid does.
     """
 
+    form: Form
     order: tuple[int, ...]
-    forced: dict[int, Equation]
+    forced: dict[int, Constraint]
     possible: bool
 
-
-def blank_rows(problem: Problem) -> list[list[int]]:
-    """The first-power equations over (cells..., line sum, 1), with the clues moved into the last column."""
-    rows, clues = matrix(problem), problem.givens.by_cell()
-    for row in rows:
-        for cell, value in clues.items():
-            row[-1] += row[cell] * value
-            row[cell] = 0
-    return rows
+    @cached_property
+    def implied(self) -> list[Constraint]:
+        """Equations that the form does not state, each of which lets a search notice a dead end sooner."""
+        found = list(self.forced.values())
+        for table in self.form.tables:
+            if table != ITSELF:
+                forced = _forced(self.form, table, self.order)
+                found += [FALSE] if forced is None else forced.values()
+        stated = {constraint.in_lowest_terms() for constraint in self.form.constraints}
+        return [constraint for constraint in found if constraint.in_lowest_terms() not in stated]
 
 
 def make_plan(problem: Problem, order: Sequence[int]) -> Plan:
     """What the equations force when the blank cells are filled in this order."""
-    rows, line, one = blank_rows(problem), problem.size, problem.size + 1
-    solved = eliminate(rows, [line, *reversed(order), one])
+    form = normal_form(problem, tuple(order))
+    forced = _forced(form, ITSELF, order)
+    return Plan(form, tuple(order), forced or {}, forced is not None)
+
+
+def solved_backwards(form: Form, table: Table, order: Sequence[int]) -> dict[int, list[int]] | None:
+    """For each cell that earlier ones determine, its row over the cells that are free. None if none can hold."""
+    one = form.problem.size
+    solved = eliminate([equation.row(one) for equation in form.equations(table)], [*reversed(order), one])
+    return None if one in solved else solved
+
+
+def _forced(form: Form, table: Table, order: Sequence[int]) -> dict[int, Constraint] | None:
+    """For each cell that earlier ones determine, a short equation that says how: a stated one if possible."""
+    if (solved := solved_backwards(form, table, order)) is None:
+        return None
     position = {cell: index for index, cell in enumerate(order)}
     ending: dict[int, list[list[int]]] = {}
-    for row in rows:
-        if not row[line] and any(row[:line]):
-            ending.setdefault(
-                max((cell for cell in order if row[cell]), key=position.__getitem__), []
-            ).append(row)
-    forced: dict[int, Equation] = {}
+    for equation in form.equations(table):
+        if not equation.derived:
+            last = max(equation.cells, key=position.__getitem__)
+            ending.setdefault(last, []).append(equation.row(form.problem.size))
+    forced: dict[int, Constraint] = {}
     earlier: list[list[int]] = []
     for cell in (cell for cell in order if cell in solved):
         row = min(ending[cell], key=_length) if cell in ending else _shortened(solved[cell], earlier)
         earlier += [row, *ending.get(cell, [])]
-        cells = tuple(other for other in order if row[other])
-        forced[cell] = Equation(cells, tuple(row[other] for other in cells), -row[one])
-    return Plan(tuple(order), forced, one not in solved)
+        forced[cell] = Constraint.of(enumerate(row[:-1]), "=", -row[-1], table)
+    return forced
 
 
 def _length(row: Sequence[int]) -> int:
@@ -98,11 +113,11 @@ def best_order(group: Group) -> tuple[int, ...]:
     problem, blanks = group.problem, np.array(group.order, int)
     if not 0 < len(blanks) <= _MOST_PLANNED:
         return group.order
-    rows = np.array([row[:-1] for row in blank_rows(problem)], float).reshape(-1, problem.size + 1)
-    rows = rows[:, [*blanks, problem.size]]
-    if rows[:, -1].any():  # an unknown line sum: only differences from the first row are known
-        rows = rows - rows[:, -1:] / rows[0, -1] * rows[0]
-    spread = np.eye(len(blanks)) - np.linalg.pinv(rows[:, :-1], 1e-9) @ rows[:, :-1]
+    form = normal_form(problem)
+    equations = max((form.equations(table) for table in form.tables), key=len, default=[])
+    rows = np.array([equation.row(problem.size) for equation in equations], float)
+    rows = rows.reshape(-1, problem.size + 1)[:, blanks]
+    spread = np.eye(len(blanks)) - np.linalg.pinv(rows, 1e-9) @ rows
     beam = [_Draft(0, 0, tuple(np.flatnonzero(spread.diagonal() < _TINY).tolist()), spread)]
     width = min(24, max(1, _BEAM_WORK // len(blanks) ** 3))
     while len(beam[0].order) < len(blanks):

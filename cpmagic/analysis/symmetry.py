@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cpmagic.analysis.equations import FALSE, eliminate, equations, matrix
+from cpmagic.analysis.constraints import ITSELF, Constraint, Table
+from cpmagic.analysis.elimination import eliminate
+from cpmagic.analysis.form import Form, form_without_clues, weights_of
 from cpmagic.analysis.group import Group, Moves
+from cpmagic.numbers import Numbers
 from cpmagic.problem import Clues, Problem
 from cpmagic.support.errors import unknown
 from cpmagic.support.limits import MAX_COUNT_ORDER
@@ -80,26 +83,30 @@ def turned_grids(problem: Problem) -> list[NDArray[Any]]:
     """Those of the eight rotations and reflections that keep the clues and the rules, as views of one grid."""
     n, clues = problem.order, problem.givens
     grid = np.arange(problem.size, dtype=np.int32).reshape(n, n)
-    turns = [turned[::down, ::across] for turned in (grid, grid.T) for down in (1, -1) for across in (1, -1)]
+    views = [side[::down, ::across] for side in (grid, grid.T) for down in (1, -1) for across in (1, -1)]
     blocks = list(problem.rules() if n <= MAX_COUNT_ORDER else problem.extra_rules())  # kinds have all eight
 
-    def keeps_clues(turn: NDArray[Any]) -> bool:
-        moved = Clues(n, turn[np.divmod(clues.cells, n)], clues.numbers)
+    def keeps_clues(view: NDArray[Any]) -> bool:
+        moved = Clues(n, view[np.divmod(clues.cells, n)], clues.numbers)
         return np.array_equal(moved.cells, clues.cells) and np.array_equal(moved.numbers, clues.numbers)
 
-    def written(turn: NDArray[Any]) -> set[tuple[object, ...]]:
-        moved = ((rules, cells) for rules in blocks for cells in np.sort(turn[np.divmod(rules.cells, n)]))
-        return {(rules.power, rules.share, rules.total, cells.tobytes()) for rules, cells in moved}
+    def written(view: NDArray[Any]) -> set[tuple[object, ...]]:
+        found: set[tuple[object, ...]] = {(view[divmod(c, n)], own) for c, own in problem.allowed.items()}
+        for rules in blocks:
+            shape = rules.power, rules.relation, rules.share, rules.total
+            for cells in view[np.divmod(rules.cells, n)].tolist():
+                found.add((*shape, *sorted(zip(cells, weights_of(rules), strict=True))))
+        return found
 
-    def keeps_rules(turn: NDArray[Any]) -> bool:
+    def keeps_rules(view: NDArray[Any]) -> bool:
         """As written, or else as consequences: an extra sum may only restate what other rules imply."""
-        if written(turn) == original:
+        if written(view) == original:
             return True
-        solvable = n <= MAX_COUNT_ORDER and FALSE not in equations(problem)
-        return solvable and bool(len(_keeping_rules(problem, turn.reshape(1, -1))))
+        solvable = n <= MAX_COUNT_ORDER and form_without_clues(problem).possible
+        return solvable and bool(len(_keeping_rules(problem, view.reshape(1, -1))))
 
     original = written(grid)
-    return [turn for turn in turns if keeps_clues(turn) and keeps_rules(turn)]
+    return [view for view in views if keeps_clues(view) and keeps_rules(view)]
 
 
 @lru_cache(maxsize=8)
@@ -108,18 +115,18 @@ def dihedral(problem: Problem) -> Moves:
     return np.array([turn.ravel() for turn in turned_grids(problem)], np.intp)
 
 
-@lru_cache(maxsize=4)
-def _general_solution(problem: Problem, power: int) -> NDArray[Any]:
-    """One solution that meets no small equation but those that all solutions meet.
+@lru_cache(maxsize=16)
+def _general_solution(form: Form, table: Table) -> NDArray[Any]:
+    """One solution (cells..., 1) that meets no small equation but those that all solutions meet.
 
     Its free coordinates are powers of a base too large for any carry, so a sum is zero only digit by digit.
     """
-    rows, width = matrix(problem, power), problem.size + 2
+    problem, width = form.problem, form.problem.size + 1
     scale = (2 * problem.numbers.largest + 1) * problem.order  # what complementing can multiply a sum by
-    solved = eliminate(rows, range(width))
+    solved = eliminate([equation.row(problem.size) for equation in form.equations(table)], range(width))
     common = math.lcm(*(row[pivot] for pivot, row in solved.items()))
-    sizes = [sum(map(abs, row)) for row in (*rows, *solved.values())]
-    base = 8 * common * scale * max(sizes) ** 2 + 0x9E3779B97F4A7C15
+    rows = [*solved.values(), *(each.row(problem.size) for each in form.constraints if each.table == table)]
+    base = 8 * common * scale * max(sum(map(abs, row)) for row in rows) ** 2 + 0x9E3779B97F4A7C15
     free = {column: base**i for i, column in enumerate(c for c in range(width) if c not in solved)}
     point = {column: value * common for column, value in free.items()}
     for pivot, row in solved.items():
@@ -127,23 +134,46 @@ def _general_solution(problem: Problem, power: int) -> NDArray[Any]:
     return np.array([point[column] for column in range(width)], object)
 
 
-def _keeping_rules(problem: Problem, moves: Moves, mirrored: bool = False) -> Moves:
-    """The moves under which every equation still follows from the equations."""
-    pair_sum = problem.numbers.low + problem.numbers.high
-    for power in problem.powers:
-        rows, point = matrix(problem, power), _general_solution(problem, power)
+def _excess(constraint: Constraint, point: NDArray[Any], moves: Moves) -> NDArray[Any]:
+    """The constraint's sum less its total, at the point's image under each move. Machine words wrap round."""
+    weights = np.array([*constraint.weights, -constraint.total], object)
+    if point.dtype != object:
+        weights = (weights % 2**64).astype(point.dtype)
+    return np.asarray(point[moves[:, list(constraint.cells)]] @ weights[:-1] + point[-1:] @ weights[-1:])
+
+
+def _keeping_allowed(form: Form, moves: Moves, mirrored: bool) -> Moves:
+    """The moves that bring each cell a number from a cell with the same allowed ones, or their complements."""
+    numbers, labels = form.problem.numbers, dict[Numbers, int]()
+    own, brought = np.zeros((2, form.problem.size), int)
+    for cell, allowed in form.allowed.items():
+        own[cell] = labels.setdefault(allowed, len(labels) + 1)
         if mirrored:
-            image = pair_sum * point[-1] - point
-            image[-2:] = problem.order * pair_sum * point[-1] - point[-2], point[-1]
-            if sorted(image[:-2]) == sorted(point[:-2]):
+            pair_sum = numbers.low + numbers.high
+            allowed = Numbers(pair_sum - allowed.highs, pair_sum - allowed.lows)
+        brought[cell] = labels.setdefault(allowed, len(labels) + 1)
+    return np.asarray(moves[(brought[moves] == own).all(1)]) if labels else moves
+
+
+def _keeping_rules(problem: Problem, moves: Moves, mirrored: bool = False) -> Moves:
+    """The moves under which each equation follows from the equations, and each other constraint is one of them."""
+    form, identity = form_without_clues(problem), np.arange(problem.size)[None]
+    moves = _keeping_allowed(form, moves, mirrored)
+    for table in form.tables:
+        point = image = _general_solution(form, table)
+        if mirrored:
+            image = np.r_[(problem.numbers.low + problem.numbers.high) * point[-1] - point[:-1], point[-1:]]
+            if sorted(image[:-1]) == sorted(point[:-1]):
                 return moves[:0]  # the complement is a cell move already, as in an associative square
-            point = image
-        # A first pass in wrapping machine words leaves few moves for the exact one.
-        for values, modulus in (((point % 2**64).astype(np.uint64), 2**64), (point, 0)):
-            for row in rows:
-                weights = np.array([entry % modulus if modulus else entry for entry in row], values.dtype)
-                cells = np.flatnonzero(weights[:-2])
-                moves = moves[values[moves[:, cells]] @ weights[cells] + values[-2:] @ weights[-2:] == 0]
+        # A first pass in machine words leaves few moves for the exact one.
+        for values in ((image % 2**64).astype(np.uint64), image):
+            for equation in form.equations(table):
+                moves = moves[_excess(equation, values, moves) == 0]
+        for relation, signs in (("<=", (1,)), ("!=", (1, -1))):
+            alike = [each for each in form.constraints if (each.table, each.relation) == (table, relation)]
+            stated = {sign * _excess(each, point, identity)[0] for each in alike for sign in signs}
+            for each in alike:
+                moves = moves[np.array([excess in stated for excess in _excess(each, image, moves)], bool)]
     return moves
 
 
@@ -152,21 +182,19 @@ def find_group(problem: Problem, level: str = "full") -> Group:
     """The symmetries to break: none, the rotations and reflections, or the largest group in reach."""
     if level not in LEVELS:
         raise unknown("symmetry", level, LEVELS)
-    turns = dihedral(problem)
+    rigid = dihedral(problem)
     blanks = tuple(np.setdiff1d(np.arange(problem.size), problem.givens.cells).tolist())
-    best = Group(problem, turns if level != "none" and problem.order > 1 else turns[:1], turns, None, blanks)
-    if (
-        level != "full"
-        or not 3 <= problem.order <= _TIED_LINES
-        or not all(matrix(problem, power) for power in problem.powers)
-    ):
+    best = Group(problem, rigid if level != "none" and problem.order > 1 else rigid[:1], rigid, None, blanks)
+    if level != "full" or not 3 <= problem.order <= _TIED_LINES or not form_without_clues(problem).possible:
         return best
-    complements = problem.numbers.mirrored and problem.powers == (1,)
+    complements = problem.numbers.mirrored and set(form_without_clues(problem).tables) <= {ITSELF}
     for family in _families(problem.order):
         moves = _keeping_rules(problem, _keeping_clues(problem, family))
         mirrors = (
             _keeping_rules(problem, _keeping_clues(problem, family, True), True) if complements else moves[:0]
         )
-        found = Group(problem, moves[np.lexsort(moves.T[::-1])], turns, next(iter(mirrors), None), blanks)
-        best = max(best, found, key=lambda group: group.size)
+        found = Group(problem, moves[np.lexsort(moves.T[::-1])], rigid, next(iter(mirrors), None), blanks)
+        # Two spellings of one condition may hide a rotation here that `dihedral` saw as written.
+        if found.size > best.size and all((moves == move).all(1).any() for move in rigid):
+            best = found
     return best

@@ -13,6 +13,16 @@ from cpmagic.support.run import Run
 
 Task = Literal["solve", "count", "list"]
 
+# What `Problem.needs` may ask of a strategy, beyond lines and other plain sums.
+_NEEDS = {
+    "squares": "sums of squared numbers",
+    "higher powers": "sums of cubes or higher powers",
+    "products": "products",
+    "conditions": "conditions",
+    "no lines": "a square whose lines are not ruled",
+}
+EVERY_RULE = frozenset(_NEEDS)  # for a strategy that translates all of the normal form
+
 
 class Engine:
     """A strategy with its options. Making one is cheap: heavy libraries load inside the methods.
@@ -22,14 +32,16 @@ class Engine:
     """
 
     defaults: ClassVar[Mapping[str, str]] = {}
+    understands: ClassVar[frozenset[str]] = (
+        frozenset()
+    )  # of `EVERY_RULE`; problems that need more are refused
 
     def __init__(self, options: Mapping[str, str]) -> None:
-        for key in options.keys() - self.defaults.keys():
-            raise (
-                unknown("strategy option", key, self.defaults)
-                if self.defaults
-                else InputError("this strategy takes no options")
-            )
+        if options and not self.defaults:
+            raise InputError("this strategy takes no options")
+        for key in options:
+            if key not in self.defaults:
+                raise unknown("strategy option", key, self.defaults)
         self.options = {**self.defaults, **options}
 
     def choice(self, key: str, choices: Collection[str]) -> str:
@@ -39,7 +51,20 @@ class Engine:
         return self.options[key]
 
     def refusal(self, problem: Problem, task: Task) -> str | None:
-        """Why this strategy cannot do this job, as in "it stops at order 5"; None if it can."""
+        """Why this strategy cannot do this job, as in "it stops at order 5"; None if it can.
+
+        A subclass asks this method first, so that it never meets a rule that it would misread.
+        """
+        if unknown_rules := sorted(problem.needs - self.understands):
+            return f"it does not take {_NEEDS[unknown_rules[0]]}"
+        return None
+
+    def resolved(self, problem: Problem, task: Task) -> dict[str, str]:
+        """The options, with what each `auto` among them comes to on this job."""
+        return dict(self.options)
+
+    def solver_version(self) -> str | None:
+        """The version of the outside program that this runs, if it runs one."""
         return None
 
     def warm_up(self, problem: Problem, task: Task) -> None:
@@ -60,6 +85,8 @@ class Engine:
 class CpsatEngine(Engine):
     """An engine whose options, beyond its own, are CP-SAT parameters."""
 
+    understands = EVERY_RULE
+
     def __init__(self, options: Mapping[str, str]) -> None:
         super().__init__({key: value for key, value in options.items() if key in self.defaults})
         self.parameters = {key: value for key, value in options.items() if key not in self.defaults}
@@ -76,7 +103,7 @@ class CpsatEngine(Engine):
 
             if key := losing_parameter(self.parameters):
                 return f"the CP-SAT parameter {key} could lose solutions"
-        return None
+        return super().refusal(problem, task)
 
     def warm_up(self, problem: Problem, task: Task) -> None:
         importlib.import_module("cpmagic.engines.cpsat.driver")

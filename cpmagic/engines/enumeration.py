@@ -4,18 +4,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+import numpy as np
+
+from cpmagic.analysis.form import Bounds, Form
 from cpmagic.analysis.group import Group
-from cpmagic.analysis.parts import Bounds, Tree
+from cpmagic.analysis.parts import Tree
 from cpmagic.analysis.plan import best_order, make_plan
 from cpmagic.analysis.symmetry import find_group
 from cpmagic.problem import Problem
 from cpmagic.result import Batch, Solution, Tally
 from cpmagic.support.run import Run
+from cpmagic.verify import verified
 
 Emit = Callable[[Batch], object]
 Layout = dict[str, Any]  # JSON data
 
 PART_SECONDS = 0.25  # what a part should take: little to lose in a kill, much beside a solver's start-up
+_CHECKED = 32  # representatives of each part that a count verifies
 
 
 class Enumeration(ABC):
@@ -48,9 +53,15 @@ class Enumeration(ABC):
         def add(found: Batch) -> None:
             if len(found):
                 run.stats.setdefault("first_seconds", run.seconds)
+                if not tally.squares:
+                    self.verify(found[:: -(-len(found) // _CHECKED)])
                 tally.add(self.group.tally(found, by))
 
         return tally, self.search(part, run, add)
+
+    def verify(self, found: Batch) -> None:
+        """Check some representatives, and an image of each, against the problem as the user stated it."""
+        verified(self.problem, np.concatenate([found, self.group.some_images(found)]), "the search")
 
     def squares(self, part: int, run: Run, emit: Emit, classes: bool) -> bool:
         """Hand `emit` every square of the part, or the least of each class."""
@@ -78,7 +89,8 @@ class Enumeration(ABC):
 class CellEnumeration(Enumeration):
     """An enumeration whose parts fix the first cells of a plan.
 
-    A subclass's `search` finds the squares that obey `group.less`, `group.capped` and `bounds(part)`.
+    A subclass's `search` finds the squares that meet `form_of(part)`. `form` is what all parts share: the
+    rules, and the constraints that break symmetry. `plan.implied` may be added to either, to prune sooner.
     """
 
     node_seconds: ClassVar[float]  # about what the engine spends for each node of `Tree`
@@ -90,6 +102,7 @@ class CellEnumeration(Enumeration):
         order = tuple(layout["order"]) if layout else order or best_order(group)
         self.group = group = group.along(order)
         self.plan = make_plan(problem, order)
+        self.form = self.plan.form.adding(group.breaking)
         self.tree = Tree(self.plan, group)
         cpu_seconds = self._guess_seconds()
         depth, pieces = layout["shape"] if layout else self.tree.shape_for(cpu_seconds / PART_SECONDS)
@@ -106,4 +119,8 @@ class CellEnumeration(Enumeration):
         return self.tree.nodes * self.node_seconds
 
     def bounds(self, part: int) -> Bounds:
+        """The first cells of the plan, each with the lowest and highest number that it holds in the part."""
         return self._split[part]
+
+    def form_of(self, part: int) -> Form:
+        return self.form.within(self.bounds(part))

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from cpmagic.analysis.equations import Equation
+from cpmagic.analysis.constraints import Constraint
+from cpmagic.analysis.form import Bounds, Form, normal_form
 from cpmagic.analysis.group import Group
-from cpmagic.analysis.parts import Bounds
 from cpmagic.analysis.symmetry import find_group
 from cpmagic.formulas.cardinality import AT_MOST_ONE
 from cpmagic.formulas.encodings import ENCODINGS, encoder
@@ -93,7 +93,7 @@ class Recipe:
     amo: str = AUTO
     group: Group | None = None
     order: Sequence[int] = ()
-    implied: Sequence[Equation] = ()
+    implied: Sequence[Constraint] = ()
     parities: bool = False
     bounds: Bounds = field(default_factory=dict)
     slice: Slice = field(default_factory=Slice)
@@ -126,8 +126,13 @@ class Recipe:
         translation = self._opened(MAX_CLAUSES)
         return Cnf("parities", translation.map, translation.formula)
 
+    @cached_property
+    def _form(self) -> Form:
+        breaking = self.group.breaking if self.group else []
+        return normal_form(self.problem).adding([*self.implied, *breaking]).within(self.bounds)
+
     def _opened(self, limit: int) -> Translation:
-        translation = Translation(Formula(limit, self.poll), self.problem, self.bounds, self.order)
+        translation = Translation(Formula(limit, self.poll), self._form, self.order)
         if self.parities:
             translation.add_parities()
         return translation
@@ -135,9 +140,7 @@ class Recipe:
     def _encoded(self, encoding: str, limit: int) -> Cnf:
         translation = self._opened(limit)
         translation.place_numbers(self.amo)
-        translation.add_rules(encoder(encoding), self.implied)
-        if self.group:
-            translation.break_symmetry(self.group)
+        translation.add_rules(encoder(encoding))
         translation.keep_between(*self.slice)
         return Cnf(encoding, translation.map, translation.formula)
 

@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Iterator
 
-from cpmagic.analysis.equations import Equation, equations
+from cpmagic.analysis.constraints import Constraint, Table
+from cpmagic.analysis.form import normal_form
 from cpmagic.formulas.header import Origin, comments
-from cpmagic.formulas.translate import without_line_sums
+from cpmagic.numbers import Numbers
 from cpmagic.problem import Problem
 
 _GECODE_LARGEST = 2**31 - 2
@@ -21,12 +22,26 @@ def _cell(cell: int, order: int) -> str:
     return f"x[{cell // order + 1},{cell % order + 1}]"
 
 
-def _equation(rule: Equation, order: int) -> str:
+def _entry(cell: str, table: Table, numbers: Numbers) -> str:
+    """The cell as the table sees it."""
+    if not table.prime:
+        return " * ".join([cell] * table.power)
+    divisors = (table.prime**k for k in range(1, table.bounds(numbers)[1] + 1))
+    return f"sum([{', '.join(f'bool2int({cell} mod {divisor} = 0)' for divisor in divisors)}])"
+
+
+def _constraint(constraint: Constraint, problem: Problem) -> str:
     terms = []
-    for cell, weight in zip(rule.cells, rule.weights, strict=True):
-        factors = [str(abs(weight))] * (abs(weight) != 1) + [_cell(cell, order)] * rule.power
-        terms.append(f"{'+' if weight > 0 else '-'} {' * '.join(factors)}")
-    return f"{' '.join(terms).removeprefix('+ ') or 0} = {rule.total}"
+    for cell, weight in constraint.terms:
+        factor = "" if abs(weight) == 1 else f"{abs(weight)} * "
+        entry = _entry(_cell(cell, problem.order), constraint.table, problem.numbers)
+        terms.append(f"{'+' if weight > 0 else '-'} {factor}{entry}")
+    return f"{' '.join(terms).removeprefix('+ ') or 0} {constraint.relation} {constraint.total}"
+
+
+def _set(numbers: Numbers) -> str:
+    runs = ", ".join(f"{low}..{high}" for low, high in zip(numbers.lows, numbers.highs, strict=True))
+    return runs if len(numbers.lows) == 1 else f"array_union([{runs}])"
 
 
 def _uses(problem: Problem) -> Iterator[str]:
@@ -44,8 +59,9 @@ def minizinc(origin: Origin) -> tuple[int, int, Iterator[str]]:
     """The numbers of variables and constraints, and the text."""
     problem, group = origin.problem, origin.group
     n, numbers = problem.order, problem.numbers
-    rules = [rule for rule in without_line_sums(equations(problem)) if rule.cells or rule.total]
-    largest = max([numbers.largest ** max(problem.powers), *(abs(rule.total) for rule in rules)])
+    form = normal_form(problem).adding(group.breaking if group else [])
+    totals = (abs(constraint.total) for constraint in form.constraints)
+    largest = max(numbers.largest ** max(1, *problem.powers), *totals, 0)
     if largest > _GECODE_LARGEST:
         logging.getLogger("cpmagic").info(
             f"This model needs integers up to {largest:,}. Gecode has 32 bits and cannot read it: "
@@ -54,18 +70,15 @@ def minizinc(origin: Origin) -> tuple[int, int, Iterator[str]]:
     constraints = [
         *_uses(problem),
         *(f"{_cell(cell, n)} = {value}" for cell, value in problem.givens.by_cell().items()),
-        *(_equation(rule, n) for rule in rules),
+        *(f"{_cell(cell, n)} in {_set(allowed)}" for cell, allowed in form.allowed.items()),
+        *(_constraint(constraint, problem) for constraint in form.constraints),
     ]
-    if group:
-        constraints += [f"{_cell(a, n)} {'<' if group.gap else '<='} {_cell(b, n)}" for a, b in group.less]
-    runs = ", ".join(f"{low}..{high}" for low, high in zip(numbers.lows, numbers.highs, strict=True))
-    domain = runs if len(numbers.lows) == 1 else f"array_union([{runs}])"
 
     def text() -> Iterator[str]:
         yield from (f"% {line}\n" for line in comments(origin, None, {}))
         # Some packaged builds cannot load the whole of globals.mzn.
         yield '\ninclude "alldifferent.mzn";\n' * problem.distinct
-        yield f"\nint: n = {n};\nset of int: numbers = {domain};\n"
+        yield f"\nint: n = {n};\nset of int: numbers = {_set(numbers)};\n"
         yield "array[1..n, 1..n] of var numbers: x;\n\n"
         yield from (f"constraint {constraint};\n" for constraint in constraints)
         yield _ENDING

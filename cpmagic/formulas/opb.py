@@ -1,15 +1,14 @@
-"""OPB, the format of the pseudo-Boolean competitions. Its variables are those of the CNF's cells."""
+"""OPB, the format of the pseudo-Boolean competitions. Its first variables are those of the CNF's cells."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from cpmagic.analysis.equations import equations
+from cpmagic.analysis.form import Form, normal_form
 from cpmagic.formulas.compiler import check_cell_variables
 from cpmagic.formulas.formula import MAX_CLAUSES
 from cpmagic.formulas.header import Origin, comments
-from cpmagic.formulas.translate import without_line_sums
 from cpmagic.formulas.variables import VariableMap
 from cpmagic.numbers import Ints
 from cpmagic.support.errors import LimitError
@@ -17,14 +16,18 @@ from cpmagic.support.errors import LimitError
 MAX_TERMS = MAX_CLAUSES
 
 
-class Constraint(NamedTuple):
-    """Σ weights[i] × factors[k] × variables[i, k], in this relation to the bound."""
+class Row(NamedTuple):
+    """Σ weights[i] × factors[k] × variables[i, k], in this relation to the bound.
+
+    `helper` is one more term, as a weight and a variable.
+    """
 
     variables: Ints
     weights: tuple[int, ...]
     factors: list[int]
     relation: str
     bound: int
+    helper: tuple[int, int] | None = None
 
     def __str__(self) -> str:
         terms = [
@@ -33,28 +36,41 @@ class Constraint(NamedTuple):
             for factor, variable in zip(self.factors, row, strict=True)
             if factor
         ]
+        if self.helper:
+            terms.append("{:+} x{}".format(*self.helper))
         if not terms:  # the format has no empty sum
             return f"+1 x1 >= {0 if self.bound == 0 or (self.relation == '>=' and self.bound < 0) else 2} ;\n"
         return f"{' '.join(terms)} {self.relation} {self.bound} ;\n"
 
 
-def _constraints(origin: Origin, cells: VariableMap) -> Iterator[Constraint]:
-    problem, table, values = origin.problem, cells.table, cells.values.tolist()
+def _rows(form: Form, cells: VariableMap) -> Iterator[Row]:
+    problem, table, values = form.problem, cells.table, cells.values
     ones, everywhere = [1] * len(values), (1,) * problem.size
     for row in table:
-        yield Constraint(row[None], (1,), ones, "=", 1)
+        yield Row(row[None], (1,), ones, "=", 1)
     if not problem.repeats:
         for column, copies in zip(table.T, problem.numbers.copies_of(cells.values).tolist(), strict=True):
             relation = "=" if problem.uses_all else ">="
-            yield Constraint(column[:, None], everywhere, [-1], relation, -copies)
-    for cell, value in problem.givens.items():
-        yield Constraint(np.array([[cells.variable(*cell, value)]]), (1,), [1], "=", 1)
-    powers = {power: [value**power for value in values] for power in problem.powers}
-    for rule in without_line_sums(equations(problem)):
-        yield Constraint(table[list(rule.cells)], rule.weights, powers[rule.power], "=", rule.total)
-    if origin.group:
-        for pair in origin.group.less:
-            yield Constraint(table[list(pair)], (-1, 1), values, ">=", origin.group.gap)
+            yield Row(column[:, None], everywhere, [-1], relation, -copies)
+    for cell, value in problem.givens.by_cell().items():
+        yield Row(table[cell, values == value][None], (1,), [1], "=", 1)
+    for cell, allowed in form.allowed.items():
+        yield Row(table[[cell]], (1,), allowed.copies_of(values).tolist(), "=", 1)
+    entries = {seen: seen.of(values).tolist() for seen in form.tables}
+    helper = cells.count
+    for constraint in form.constraints:
+        variables, total = table[list(constraint.cells)], constraint.total
+        plus = Row(variables, constraint.weights, entries[constraint.table], "=", total)
+        minus = plus._replace(weights=tuple(-weight for weight in plus.weights), relation=">=")
+        if constraint.relation == "=":
+            yield plus
+        elif constraint.relation == "<=":
+            yield minus._replace(bound=-total)
+        else:  # a helper says whether the sum is above the total; if not, it must be below
+            least, most = constraint.reach(problem.numbers)
+            helper += 1
+            yield plus._replace(relation=">=", bound=least, helper=(least - total - 1, helper))
+            yield minus._replace(bound=1 - total, helper=(most - total + 1, helper))
 
 
 def opb(origin: Origin) -> tuple[int, int, Iterator[str]]:
@@ -62,15 +78,17 @@ def opb(origin: Origin) -> tuple[int, int, Iterator[str]]:
     problem = origin.problem
     check_cell_variables(problem)
     cells = VariableMap(problem, 1 + problem.numbers.different * np.arange(problem.size))
+    form = normal_form(problem).adding(origin.group.breaking if origin.group else [])
+    variables = cells.count + sum(constraint.relation == "!=" for constraint in form.constraints)
     count = terms = 0
-    for constraint in _constraints(origin, cells):
-        count, terms = count + 1, terms + constraint.variables.size
+    for row in _rows(form, cells):
+        count, terms = count + 1, terms + row.variables.size
         if terms > MAX_TERMS:
             raise LimitError(f"this problem in OPB would be past the limit of {MAX_TERMS:,} terms")
 
     def text() -> Iterator[str]:
-        yield f"* #variable= {cells.count} #constraint= {count}\n"
+        yield f"* #variable= {variables} #constraint= {count}\n"
         yield from (f"* {line}\n" for line in comments(origin, cells, {}))
-        yield from map(str, _constraints(origin, cells))
+        yield from map(str, _rows(form, cells))
 
-    return cells.count, count, text()
+    return variables, count, text()

@@ -13,11 +13,13 @@ from cpmagic.analysis.arithmetic import contradiction
 from cpmagic.analysis.symmetry import dihedral
 from cpmagic.engines import AUTO, STRATEGIES
 from cpmagic.engines.sampling.tables import make_levels
-from cpmagic.problem import Problem
+from cpmagic.problem import Problem, as_problem
+from cpmagic.search.finite import finite
+from cpmagic.support.cores import usable_cores
 from cpmagic.support.errors import Interrupted, LimitError, UnsupportedError, unknown
 from cpmagic.support.intervals import skewed_interval
 from cpmagic.support.limits import MAX_COUNT_ORDER
-from cpmagic.support.run import Run, in_background, supervise, usable_cores
+from cpmagic.support.run import Run, in_background, supervise
 from cpmagic.verify import valid
 
 if TYPE_CHECKING:
@@ -201,7 +203,7 @@ def _check_strategy(strategy: str) -> None:
 
 
 def estimate(
-    problem: Problem,
+    problem: Problem | int,
     seed: int = 0,
     time_limit: float | None = None,
     workers: int | None = None,
@@ -215,7 +217,7 @@ def estimate(
     """
     _check_strategy(strategy)
     budget = DEFAULT_SECONDS if time_limit is None else time_limit
-    run, job = Run(seed, workers, budget), _Job(problem)
+    run, job = Run(seed, workers, budget), _Job(finite(as_problem(problem)))
     interrupted = supervise(job.prepare, Run()).interrupted
     if not interrupted and not job.settled:
         run = Run(seed, workers, budget)

@@ -1,1 +1,1 @@
-"""Generate and test, with no equations, plan or symmetry breaking: a check on the other searches."""
+"""Generate and test, with no plan or symmetry breaking: a check on the other searches."""

@@ -3,18 +3,15 @@
 import logging
 import math
 from collections import Counter
-from fractions import Fraction
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cpmagic.analysis.blanks import clue_grid
+from cpmagic.analysis.form import normal_form
 from cpmagic.analysis.parts import MAX_PARTS
 from cpmagic.analysis.symmetry import find_group
-from cpmagic.engines.brute.kernel import RULE, Odometer, advance
+from cpmagic.engines.brute.kernel import Equations, Odometer, advance
 from cpmagic.engines.enumeration import PART_SECONDS, Emit, Enumeration, Layout
-from cpmagic.kinds import Rules
 from cpmagic.numbers import Ints
 from cpmagic.problem import Problem
 from cpmagic.support.run import Run
@@ -49,17 +46,14 @@ def _supply(problem: Problem) -> tuple[Ints, Ints]:
     return values, np.r_[copies, 0][runs] * (np.r_[lows, 0][runs] <= values)
 
 
-def _rule_table(problem: Problem) -> tuple[NDArray[Any], Ints]:
-    blocks = list(problem.rules())
-    if problem.sum is not None:
-        blocks.insert(1, Rules("the given sum", blocks[0].cells[:1], Fraction(0), problem.sum))
-    rules, members = [], list[int]()
-    for block in sorted(blocks, key=lambda block: block.power):
-        for cells in block.cells.tolist():
-            members += cells
-            share = block.share.as_integer_ratio()
-            rules.append((len(members) - len(cells), len(members), block.power, *share, block.total))
-    return np.array(rules, RULE), np.array(members, np.int64)
+def _equations(problem: Problem) -> Equations:
+    """The linear equations, as a quick first test. What passes is then verified in full."""
+    equations = [each for each in normal_form(problem).equations() if each.magnitude(problem.numbers) < 2**63]
+    ends = np.cumsum([0, *(len(each.cells) for each in equations)])
+    terms = np.array([term for each in equations for term in each.terms], np.int64).reshape(-1, 2)
+    return Equations(
+        ends, terms[:, 0].copy(), terms[:, 1].copy(), np.array([each.total for each in equations], np.int64)
+    )
 
 
 class Brute(Enumeration):
@@ -70,7 +64,7 @@ class Brute(Enumeration):
         self._grid, is_open = clue_grid(problem)
         self._blanks = np.flatnonzero(is_open)
         self._values, self._copies = _supply(problem)
-        self._rules = _rule_table(problem)
+        self._equations = _equations(problem)
         self.candidates = arrangements(self._copies, len(self._blanks))
         cpu_seconds = min(self.candidates, 10**300) * _GRID_SECONDS
         wanted = min(cpu_seconds / PART_SECONDS, MAX_PARTS)
@@ -101,7 +95,7 @@ class Brute(Enumeration):
             return True
         out = np.empty((_BATCH // self.problem.size, self.problem.size), np.int64)
         while depth >= 0 and not run.stopped:
-            depth, found, tried = advance(state, depth, *self._rules, out)
+            depth, found, tried = advance(state, depth, self._equations, out)
             run.stats["nodes"] += tried
             run.stats["share_tried"] += tried / self.candidates
             if found:

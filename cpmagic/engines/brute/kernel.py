@@ -1,17 +1,11 @@
 """Stepping through every way to fill the blank cells, and testing each full grid."""
 
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from cpmagic.numbers import Ints
 from cpmagic.support.jit import inline, lean_kernel
 
 _GRIDS_A_CALL = 2**20
-
-# `members[start:end]`, raised to `power`, add up to `top / bottom` of the line sum, plus `total`.
-RULE = np.dtype([(name, np.int64) for name in ("start", "end", "power", "top", "bottom", "total")])
 
 
 class Odometer(NamedTuple):
@@ -24,6 +18,15 @@ class Odometer(NamedTuple):
     copies: Ints
     after: Ints
     before: Ints
+
+
+class Equations(NamedTuple):
+    """Equation e has the terms from `ends[e]` to `ends[e + 1]`."""
+
+    ends: Ints
+    cells: Ints
+    weights: Ints
+    totals: Ints
 
 
 @inline
@@ -43,31 +46,24 @@ def _put_back(state: Odometer, pick: int) -> None:
 
 
 @inline
-def _passes(grid: Ints, rules: NDArray[Any], members: Ints) -> bool:
-    """The first rule of each power, a row, sets its line sum. Products may wrap round, and so pass too much."""
-    power = line_sum = 0
-    for index in range(len(rules)):
-        rule, found = rules[index], 0
-        for member in range(rule.start, rule.end):
-            number = grid[members[member]]
-            found += number * number if rule.power == 2 else number
-        if rule.power != power:
-            power, line_sum = rule.power, found
-        if (found - rule.total) * rule.bottom != line_sum * rule.top:
+def _passes(grid: Ints, equations: Equations) -> bool:
+    for index in range(len(equations.totals)):
+        found = 0
+        for term in range(equations.ends[index], equations.ends[index + 1]):
+            found += equations.weights[term] * grid[equations.cells[term]]
+        if found != equations.totals[index]:
             return False
     return True
 
 
 @lean_kernel
-def advance(
-    state: Odometer, depth: int, rules: NDArray[Any], members: Ints, out: Ints
-) -> tuple[int, int, int]:
+def advance(state: Odometer, depth: int, equations: Equations, out: Ints) -> tuple[int, int, int]:
     """Test some more grids. Returns the depth to go on from (-1 at the end), and how many passed and were tried."""
     found = tried = 0
     end = len(state.values)
     while depth >= 0 and found < len(out) and tried < _GRIDS_A_CALL:
         if depth == len(state.blanks):
-            if _passes(state.grid, rules, members):
+            if _passes(state.grid, equations):
                 for cell in range(len(state.grid)):
                     out[found, cell] = state.grid[cell]
                 found += 1

@@ -22,12 +22,12 @@ class Cells(CellEnumeration):
         return Search(self.plan, self.group)
 
     def _guess_seconds(self) -> float:
-        """`Tree` knows nothing of squared sums, so each that is complete thins the depths below it."""
+        """`Tree` knows nothing of sums of powers, so each that is complete thins the depths below it."""
         search, widths = self._search, np.array(self.tree.widths)
         spread = (search.pool.highs[-1] - search.pool.lows[0] + 1.0) ** 2 / math.sqrt(180)  # of x², given x
         for s in search.sums:
-            if s.power == 2:  # by a normal model, in which the first power has settled the parity
-                widths[s.last + 2 :] *= min(2 / (spread * math.sqrt(2 * math.pi * len(s.terms))), 1)
+            if s.table.power > 1:  # by a normal model, in which the first power has settled the parity
+                widths[s.cells[-1] + 2 :] *= min(2 / (spread * math.sqrt(2 * math.pi * len(s.terms))), 1)
         squares = widths[-1] if self.tree.leaves else 0
         ties = 0 if search.problem.distinct else len(self.group.moves)
         nodes = widths.sum() * (1 if search.pool.dense else _SPARSE)

@@ -1,4 +1,4 @@
-"""One square: random dives take turns with the whole search, which alone can show that there is none."""
+"""One square: random dives alternate with the whole search, which alone can show that there is none."""
 
 from collections.abc import Iterator
 
@@ -11,22 +11,32 @@ from cpmagic.problem import Problem
 from cpmagic.result import Batch, Solution
 from cpmagic.support.run import Run
 
+_CALL_SECONDS = 1e-3
 
-def _turns(problem: Problem, symmetry: str, run: Run) -> Iterator[Batch]:
-    """Ends with the whole search. The first dive nearly always succeeds, so it does not wait for the group."""
+
+def _slices(problem: Problem, symmetry: str, run: Run) -> Iterator[tuple[Batch, float]]:
+    """What each moment finds, and what a node costs. Ends with the whole search.
+
+    The first dive nearly always succeeds, so it does not wait for the group.
+    """
     plain = find_group(problem, "none")
     plan = make_plan(problem, best_order(plain))
     diver, random = Search(plan, plain.along(plan.order)), np.random.default_rng(run.seed)
-    yield next(diver.slices({}, run, random))
+    yield next(diver.slices({}, run, random)), diver.node_seconds
     for batch in Search(plan, find_group(problem, symmetry).along(plan.order)).slices({}, run):
-        yield batch
-        yield next(diver.slices({}, run, random))
+        yield batch, diver.node_seconds
+        yield next(diver.slices({}, run, random)), diver.node_seconds
 
 
-def first_square(problem: Problem, symmetry: str, run: Run) -> Solution:
-    for batch in _turns(problem, symmetry, run):
+def search(problem: Problem, run: Run, symmetry: str = "full") -> Iterator[Solution | float]:
+    """Yields the nominal seconds of each moment that finds nothing, and then the answer unless `run` stops."""
+    counted = run.stats["nodes"]
+    for batch, node_seconds in _slices(problem, symmetry, run):
         if len(batch):
-            return Solution("found", batch[0].reshape(problem.order, -1))
+            yield Solution("found", batch[0].reshape(problem.order, -1))
+            return
         if run.stopped:
-            return Solution("stopped")
-    return Solution("impossible")
+            return
+        yield _CALL_SECONDS + (run.stats["nodes"] - counted) * node_seconds
+        counted = run.stats["nodes"]  # other searches may have added to it meanwhile
+    yield Solution("impossible")

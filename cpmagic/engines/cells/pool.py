@@ -3,6 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from cpmagic.analysis.constraints import Table
+from cpmagic.analysis.form import Form
+from cpmagic.analysis.products import primes_and_factors
 from cpmagic.engines.cells.kernels.layout import WORD, Pool
 from cpmagic.numbers import Ints, Numbers
 
@@ -30,7 +33,15 @@ def _partners(values: Ints) -> Ints:
     return partners
 
 
-def make_pool(lows: Ints, highs: Ints, copies: Ints, blanks: int) -> Pool:
+def make_pool(form: Form) -> Pool:
+    """Numbers that the clues overdraw are left out: the caller sees to those."""
+    problem = form.problem
+    (lows, highs, copies), blanks = problem.spare_runs(), problem.size - len(problem.givens)
+    copies = copies.clip(0)
+    if any(table.prime for table in form.tables) and len(lows):  # exponents are looked up by run
+        values = primes_and_factors(problem)[1]
+        values = values[Numbers(lows, highs).copies_of(values) > 0]
+        lows, highs, copies = values, values, copies[np.searchsorted(highs, values)]
     if not len(lows):  # a grid of clues alone
         lows = highs = copies = np.zeros(1, np.int64)
     numbers = Numbers(lows, highs)
@@ -53,11 +64,13 @@ def make_pool(lows: Ints, highs: Ints, copies: Ints, blanks: int) -> Pool:
     )
 
 
-def extremes(pool: Pool, power: int, count: int) -> list[int]:
-    """Powers of the pool's numbers, ascending, with at least the `count` least and greatest among them."""
+def extremes(pool: Pool, table: Table, count: int) -> list[int]:
+    """Entries for the pool's numbers, ascending, with at least the `count` least and greatest among them."""
     numbers = Numbers(pool.lows, pool.highs)
-    # The ends and, for squares, zero. The margin of a word allows for a mask's numbers that have no copies.
+    if table.prime:
+        return sorted(np.repeat(table.of(pool.lows.clip(1)), pool.copies).tolist())
+    # The ends and, for even powers, zero. The margin of a word allows for a mask's numbers that have no copies.
     anchors = np.array([0, numbers.rank(np.array(0)), numbers.different])
     ranks = np.unique((anchors[:, None] + np.arange(-count - WORD, count + WORD)).clip(0, anchors[-1] - 1))
     values = numbers.nth(ranks)
-    return sorted(np.repeat(values**power, pool.copies[np.searchsorted(pool.highs, values)]).tolist())
+    return sorted(np.repeat(table.of(values), pool.copies[np.searchsorted(pool.highs, values)]).tolist())

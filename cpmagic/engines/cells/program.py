@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpmagic.engines.cells.constraints import LARGEST, Sum, worth_tracking
+from cpmagic.analysis.constraints import Constraint
+from cpmagic.analysis.form import Form
+from cpmagic.engines.cells.constraints import LARGEST, worth_tracking
 from cpmagic.engines.cells.kernels import layout
 from cpmagic.engines.cells.kernels.layout import ALIVE, STOCK, WORD, Pool, Program
 from cpmagic.engines.cells.pool import extremes, mask_of
+from cpmagic.numbers import Numbers
 
 Row = tuple[int, ...]
 
@@ -37,11 +40,11 @@ def _joined(groups: Sequence[Sequence[Any]], dtype: Any) -> layout.Records:
     return np.array(list(chain.from_iterable(groups)), dtype)
 
 
-def _packed(sums: Sequence[Sum], largest: int, first_field: int) -> dict[Sum, Slot]:
+def _packed(sums: Sequence[Constraint], numbers: Numbers, first_field: int) -> dict[Constraint, Slot]:
     """A slot for each sum. Those that end together share fields, which can then be left behind together."""
     slots, field, shift = {}, first_field, 0
-    for s in sorted(sums, key=lambda s: -s.last):
-        bits = s.size(largest).bit_length() + 1
+    for s in sorted(sums, key=lambda s: -s.cells[-1]):
+        bits = s.magnitude(numbers).bit_length() + 1
         if shift + bits >= WORD:
             field, shift = field + 1, 0
         slots[s] = Slot(field, shift, 1 << (bits - 1))
@@ -52,31 +55,38 @@ def _packed(sums: Sequence[Sum], largest: int, first_field: int) -> dict[Sum, Sl
 class Builder:
     """Gives each cell a field and each sum a slot, and works out what each stage must do with them."""
 
-    def __init__(self, order: Sequence[int], sums: Sequence[Sum], pool: Pool) -> None:
-        self.order, self.pool = order, pool
+    def __init__(self, form: Form, order: Sequence[int], sums: Sequence[Constraint], pool: Pool) -> None:
+        self.form, self.order, self.pool = form, order, pool
         self.first_cell = STOCK + pool.layers
         self.sums = worth_tracking(sums)
-        self.slots = _packed(self.sums, pool.largest, self.first_cell + len(order))
+        self.slots = _packed(self.sums, Numbers(pool.lows, pool.highs), self.first_cell + len(order))
         self.fields = max(
             (slot.field + 1 for slot in self.slots.values()), default=self.first_cell + len(order)
         )
-        forced = {s.last for s in sums if s.forces}
+        self.looked_up = [table for table in form.tables if table.prime]
+        forced = {s.cells[-1] for s in sums if s.is_linear_equation}
         # The first step of each stage.
         self.starts = [0, *(place for place in range(len(order)) if place == 0 or place not in forced)]
         self.stage_of = (np.searchsorted(self.starts, range(len(order)), "right") - 1).tolist()
 
     def _terms(self) -> list[list[Row]]:
         """For each step, its terms. The sums that it completes come first."""
-        powers = {s.power for s in self.sums}
-        numbers = {power: extremes(self.pool, power, len(self.order)) for power in powers}
+        tables = {s.table for s in self.sums}
+        entries = {table: extremes(self.pool, table, len(self.order)) for table in tables}
         ending: list[list[Row]] = [[] for _ in self.order]
         going_on: list[list[Row]] = [[] for _ in self.order]
         for s in self.sums:
+            seen = (0, self.looked_up.index(s.table)) if s.table.prime else (s.table.power, 0)
             for index, (place, weight) in enumerate(s.terms):
-                later = [weight for _, weight in s.terms[index + 1 :]]
-                least = -_reach([-weight for weight in later], numbers[s.power])
-                most = _reach(later, numbers[s.power]) if s.exact else 2 * LARGEST
-                (going_on if later else ending)[place].append((*self.slots[s], weight, s.power, least, most))
+                later = s.weights[index + 1 :]
+                least = -_reach([-weight for weight in later], entries[s.table])
+                most = _reach(later, entries[s.table])
+                if s.relation != "=":
+                    least, most = least if s.relation == "<=" else -2 * LARGEST, 2 * LARGEST
+                hole = s.relation == "!=" and not later
+                (going_on if later else ending)[place].append(
+                    (*self.slots[s], weight, *seen, least, most, hole)
+                )
         return [first + rest for first, rest in zip(ending, going_on, strict=True)]
 
     def _lives(self) -> Iterator[tuple[int, int, int, int | None]]:
@@ -92,13 +102,13 @@ class Builder:
             start = sum((s.total + self.slots[s].bias) << self.slots[s].shift for s in sums)
             # A sum bounds its first cell while that is still to be chosen, in the stage before.
             first = self.stage_of[min(s.terms[0][0] for s in sums)] - 1
-            yield field, first, self.stage_of[sums[0].last], start
+            yield field, first, self.stage_of[sums[0].cells[-1]], start
 
     def _pairs(self) -> list[list[Row]]:
         """For each stage, the sums that two cells must complete when it begins."""
         pairs: list[list[Row]] = [[] for _ in self.starts]
         for s in self.sums:
-            if not (self.pool.masked and s.forces and len(s.terms) >= 2):
+            if not (self.pool.masked and s.is_linear_equation and len(s.terms) >= 2):
                 continue
             (place, weight), (_, other) = s.terms[-2:]
             if abs(weight) == other == 1:
@@ -106,6 +116,17 @@ class Builder:
                 for stage in range(first, self.stage_of[place] + 1):
                     pairs[stage].append((*self.slots[s], weight, weight < 0, place == self.starts[stage]))
         return pairs
+
+    def _numbers(self, cell: int) -> tuple[int, int, int, list[Row]]:
+        """A cell's lowest and highest number, and those between as a mask or, failing that, as runs."""
+        pool, allowed = self.pool, self.form.allowed.get(cell)
+        low, high = int(pool.lows[0]), int(pool.highs[-1])
+        if allowed is None:
+            return low, high, -1, []
+        low, high = max(low, allowed.low), min(high, allowed.high)
+        if pool.masked:
+            return low, high, mask_of(allowed.copies_of(pool.lows) > 0), []
+        return low, high, -1, [tuple(run) for run in self.form.runs(cell)]
 
     def program(self) -> Program:
         carried: list[list[int]] = [[] for _ in self.starts]
@@ -116,11 +137,15 @@ class Builder:
             for stage in range(first + 1, last + 1):
                 carried[stage].append(field)
         terms, pairs = self._terms(), self._pairs()
-        low, high = self.pool.lows[0], self.pool.highs[-1]
+        numbers = [self._numbers(cell) for cell in self.order]
+        allowed = [runs for *_, runs in numbers]
         steps = [
-            (cell, self.first_cell + place, low, high, *own)
-            for place, (cell, own) in enumerate(zip(self.order, _slices(terms), strict=True))
+            (cell, self.first_cell + place, *numbers[place][:-1], *own_terms, *own_runs)
+            for place, (cell, own_terms, own_runs) in enumerate(
+                zip(self.order, _slices(terms), _slices(allowed), strict=True)
+            )
         ]
+        tables = [table.of(self.pool.lows.clip(1)) for table in self.looked_up]
         slices = pairwise([*self.starts, len(self.order)]), _slices(carried), _slices(opened), _slices(pairs)
         return Program(
             np.array([sum(own, ()) for own in zip(*slices, strict=True)], layout.STAGE),
@@ -129,4 +154,6 @@ class Builder:
             _joined(carried, np.int64),
             _joined(opened, layout.OPENING),
             _joined(pairs, layout.PAIR),
+            _joined(allowed, layout.RUN_OF_NUMBERS),
+            np.array(tables, np.int64).reshape(len(tables), len(self.pool.lows)),
         )

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cpmagic.analysis.form import Bounds
 from cpmagic.analysis.group import Group
-from cpmagic.analysis.parts import Bounds
 from cpmagic.analysis.plan import Plan
-from cpmagic.engines.cells.constraints import LARGEST, constraints
+from cpmagic.engines.cells.constraints import LARGEST, by_place
 from cpmagic.engines.cells.kernels.layout import State
 from cpmagic.engines.cells.kernels.walk import advance
 from cpmagic.engines.cells.pool import make_pool
@@ -38,17 +38,18 @@ class Search:
 
     def __init__(self, plan: Plan, group: Group) -> None:
         self.problem = group.problem
-        lows, highs, copies = self.problem.spare_runs()
-        self.pool = make_pool(lows, highs, copies.clip(0), len(plan.order))
-        sums = constraints(plan, group)
-        broken = any(s.total != 0 if s.exact else s.total < 0 for s in sums if not s.terms)
-        self._possible = plan.possible and not broken and bool((copies > 0).all())
+        form = plan.form.adding(group.breaking)
+        self.pool, sums = make_pool(form), by_place(form, plan)
+        overdrawn = (self.problem.spare_runs()[2] < 0).any()
+        self._possible = plan.possible and all(s.cells for s in sums) and not overdrawn
 
         # A sum too large for machine words is left out of the search, and checked exactly afterwards.
-        self.sums = [s for s in sums if s.terms and s.size(self.pool.largest) < LARGEST]
-        self._unchecked = len(self.sums) < sum(bool(s.terms) for s in sums)
+        self.sums = [s for s in sums if s.cells and s.magnitude(self.problem.numbers) < LARGEST]
+        self._unchecked = len(self.sums) < len(sums)
 
-        builder = Builder(plan.order, self.sums, self.pool)
+        self.node_seconds = 1e-8 if self.pool.dense else 3e-8  # roughly, for a grid that the kernel makes
+
+        builder = Builder(form, plan.order, self.sums, self.pool)
         self._program = builder.program()
         stages = len(self._program.stages)
         self._shape = stages, builder.fields, min(_BLOCK, max(_WORKSPACE // (stages * builder.fields), 1))

@@ -1,6 +1,6 @@
 """The strategy `cells`: fill one cell at a time, and compute those that the sums force."""
 
-from cpmagic.engines.base import Task
+from cpmagic.engines.base import EVERY_RULE, Task
 from cpmagic.engines.classic import SymmetryBreakingEngine
 from cpmagic.engines.enumeration import Enumeration, Layout
 from cpmagic.problem import Problem
@@ -10,8 +10,14 @@ from cpmagic.support.run import Run
 
 
 class Strategy(SymmetryBreakingEngine):
+    understands = EVERY_RULE
+
     def refusal(self, problem: Problem, task: Task) -> str | None:
-        return f"it stops at order {MAX_COUNT_ORDER}" if problem.order > MAX_COUNT_ORDER else None
+        return (
+            f"it stops at order {MAX_COUNT_ORDER}"
+            if problem.order > MAX_COUNT_ORDER
+            else super().refusal(problem, task)
+        )
 
     def enumeration(self, problem: Problem, layout: Layout | None = None) -> Enumeration:
         from cpmagic.engines.cells.enumeration import Cells
@@ -19,6 +25,7 @@ class Strategy(SymmetryBreakingEngine):
         return Cells(problem, self.symmetry, layout)
 
     def solve(self, problem: Problem, run: Run) -> Solution:
-        from cpmagic.engines.cells.first import first_square
+        from cpmagic.engines.cells.first import search
 
-        return first_square(problem, self.symmetry, run)
+        answers = (step for step in search(problem, run, self.symmetry) if isinstance(step, Solution))
+        return next(answers, Solution("stopped"))

@@ -1,13 +1,10 @@
 """How CP-SAT looks for every square."""
 
-from collections.abc import Iterator
-
 from ortools.sat.python import cp_model
 
-from cpmagic.analysis.equations import Equation, equations
 from cpmagic.analysis.symmetry import find_group
 from cpmagic.engines.cpsat.driver import LEAN, Parameters, enumerate_solutions
-from cpmagic.engines.cpsat.model import add_equations, break_symmetry, build_model
+from cpmagic.engines.cpsat.model import LARGEST, break_symmetry, build_model, model_of
 from cpmagic.engines.enumeration import CellEnumeration, Emit, Enumeration, Layout
 from cpmagic.problem import Problem
 from cpmagic.support.errors import UnsupportedError
@@ -52,7 +49,10 @@ class PlainEnumeration(CellEnumeration):
     ) -> None:
         super().__init__(problem, symmetry, layout, order)
         self.parameters = parameters
-        self.model, self.cells = build_model(problem)
+        self.model, self.cells = self._model()
+
+    def _model(self) -> tuple[cp_model.CpModel, list[cp_model.IntVar]]:
+        return model_of(self.form)
 
     def search(self, part: int, run: Run, emit: Emit) -> bool:
         model = self.model.clone()
@@ -72,20 +72,13 @@ class TunedEnumeration(PlainEnumeration):
         tuned = _LEAN if order == "solver" else _LEAN | _FIXED
         by_rows = find_group(problem, symmetry).order if order == "rows" else None
         super().__init__(problem, layout, {**tuned, **parameters}, symmetry, by_rows)
-        break_symmetry(self.model, self.cells, self.group)
-        add_equations(self.model, self.cells, self._implied())
         if order != "solver":
             sequence = [self.cells[cell] for cell in self.plan.order]
             self.model.add_decision_strategy(sequence, cp_model.CHOOSE_FIRST, cp_model.SELECT_MIN_VALUE)
 
-    def _implied(self) -> Iterator[Equation]:
-        """The plan's equations that no single rule states, unless their sums could overflow."""
-        problem, blanks = self.problem, set(self.plan.order)
-        stated = {frozenset(blanks.intersection(rule.cells)) for rule in equations(problem) if not rule.line}
-        for rule in self.plan.forced.values():
-            reach = sum(map(abs, rule.weights)) * problem.numbers.largest + abs(rule.total)
-            if frozenset(rule.cells) not in stated and reach < 2**60:
-                yield rule
+    def _model(self) -> tuple[cp_model.CpModel, list[cp_model.IntVar]]:
+        fitting = (each for each in self.plan.implied if each.magnitude(self.problem.numbers) < LARGEST // 4)
+        return model_of(self.form.adding(fitting))
 
 
 class WholeEnumeration(Enumeration):

@@ -1,16 +1,20 @@
 """A problem as a CP-SAT model. Every auxiliary follows from the cells, so solutions are squares one to one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
 from ortools.sat.python.cp_model import CpModel, Domain, IntVar, LinearExpr
 
-from cpmagic.analysis.equations import Equation, equations, power_bounds
+from cpmagic.analysis.constraints import ITSELF, Constraint, Table
+from cpmagic.analysis.form import Form, normal_form
 from cpmagic.analysis.group import Group
 from cpmagic.analysis.symmetry import find_group
 from cpmagic.numbers import Numbers
 from cpmagic.problem import Problem, as_problem
+from cpmagic.support.errors import LimitError
+
+LARGEST = 2**62  # past it, CP-SAT may drop a term without a word
 
 
 def _domain(numbers: Numbers, copies: int | None = None) -> Domain:
@@ -19,13 +23,16 @@ def _domain(numbers: Numbers, copies: int | None = None) -> Domain:
 
 
 def build_model(problem: Problem) -> tuple[CpModel, list[IntVar]]:
+    return model_of(normal_form(problem))
+
+
+def model_of(form: Form) -> tuple[CpModel, list[IntVar]]:
     """All-different and linear sums. The cells are the model's first variables, row by row."""
-    rules = equations(problem)
-    model, n = CpModel(), problem.order
-    anything, clues = _domain(problem.numbers), problem.givens.by_cell()
+    model, problem, n = CpModel(), form.problem, form.problem.order
+    anything, narrowed = _domain(problem.numbers), {*form.allowed, *problem.givens.cells.tolist()}
     cells = [
         model.new_int_var_from_domain(
-            Domain(clues[cell], clues[cell]) if cell in clues else anything,
+            Domain.from_intervals(form.runs(cell)) if cell in narrowed else anything,
             f"r{cell // n + 1}c{cell % n + 1}",
         )
         for cell in range(problem.size)
@@ -35,28 +42,44 @@ def build_model(problem: Problem) -> tuple[CpModel, list[IntVar]]:
     elif not problem.repeats:
         few = problem.numbers.different <= 2 * problem.size
         (_limit_each_number if few else _limit_each_cell)(model, cells, problem.numbers)
-    for power in problem.powers:
-        low, high = power_bounds(problem, power)
-        terms = cells if power == 1 else [_raised(model, cell, power, low, high) for cell in cells]
-        unknown = problem.line_sum(power) is None
-        line_sum = model.new_int_var(n * low, n * high, f"line_sum_{power}") if unknown else 0
-        add_equations(model, terms, (rule for rule in rules if rule.power == power), line_sum)
+    if any(constraint.magnitude(problem.numbers) >= LARGEST for constraint in form.constraints):
+        raise LimitError(
+            f"a sum in this problem could pass {LARGEST:.1e}, which is more than CP-SAT can hold"
+        )
+    for table in form.tables:
+        constraints = [constraint for constraint in form.constraints if constraint.table == table]
+        used = sorted({cell for constraint in constraints for cell in constraint.cells})
+        entries = {cell: _entry(model, cells[cell], table, form.numbers_for(cell)) for cell in used}
+        _add_constraints(model, entries, constraints)
     return model, cells
 
 
-def add_equations(
-    model: CpModel, terms: Sequence[IntVar], rules: Iterable[Equation], line_sum: IntVar | int = 0
+def _add_constraints(
+    model: CpModel,
+    entries: Mapping[int, LinearExpr] | Sequence[LinearExpr],
+    constraints: Iterable[Constraint],
 ) -> None:
-    for rule in rules:
-        left = LinearExpr.weighted_sum([terms[cell] for cell in rule.cells], rule.weights)
-        model.add_linear_constraint(
-            left - rule.line * line_sum if rule.line else left, rule.total, rule.total
-        )
+    for constraint in constraints:
+        weighted = LinearExpr.weighted_sum([entries[cell] for cell in constraint.cells], constraint.weights)
+        sums = Domain(constraint.total, constraint.total)
+        if constraint.relation == "<=":
+            sums = Domain.lower_or_equal(constraint.total)
+        elif constraint.relation == "!=":
+            sums = sums.complement()
+        model.add_linear_expression_in_domain(weighted, sums)
 
 
-def _raised(model: CpModel, cell: IntVar, power: int, low: int, high: int) -> IntVar:
-    raised = model.new_int_var(low, high, f"{cell.name}^{power}")
-    model.add_multiplication_equality(raised, [cell] * power)
+def _entry(model: CpModel, cell: IntVar, table: Table, numbers: Numbers) -> LinearExpr:
+    """The cell as the table sees it."""
+    if table == ITSELF:
+        return cell
+    if table.prime:
+        values = numbers.values()
+        exponents = table.of(values)
+        multiples = (values[exponents > k].tolist() for k in range(exponents.max()))
+        return LinearExpr.sum([whether(model, cell, Domain.from_values(each)) for each in multiples])
+    raised = model.new_int_var(*table.bounds(numbers), f"{cell.name}^{table.power}")
+    model.add_multiplication_equality(raised, [cell] * table.power)
     return raised
 
 
@@ -87,10 +110,7 @@ def _limit_each_cell(model: CpModel, cells: Sequence[IntVar], numbers: Numbers) 
 
 
 def break_symmetry(model: CpModel, cells: Sequence[IntVar], group: Group) -> None:
-    for a, b in group.less:
-        model.add(cells[a] + group.gap <= cells[b])
-    for a, b in group.capped:
-        model.add(cells[a] + cells[b] <= group.pair_sum)
+    _add_constraints(model, cells, group.breaking)
 
 
 def to_cpsat(problem: Problem | int, symmetry: str = "none") -> tuple[CpModel, list[list[IntVar]]]:

@@ -55,20 +55,22 @@ class Lines(CellEnumeration):
 
     def _steps(self, part: int) -> Steps:
         """The lines, each with the inequalities that can be tested once it is laid."""
-        limits = [(a, b, 1, -1, -1) for a, b in self.group.less]
-        limits += [(a, b, 1, 1, len(self._values) - 1) for a, b in self.group.capped]
-        for cell, bounds in self.bounds(part).items():
-            low, high = np.searchsorted(self._values, bounds).tolist()
-            limits += [(cell, cell, -1, 0, -low), (cell, cell, 1, 0, high)]
+        limits = []
+        for constraint in self.form.constraints:
+            if constraint.relation == "<=":  # only symmetry breaking has these, each between two cells
+                limits.append((*constraint.cells, *constraint.weights, constraint.total))
+        form = self.form_of(part)
+        for cell, numbers in form.allowed.items():
+            limits += [(cell, cell, -1, 0, -numbers.low), (cell, cell, 1, 0, numbers.high)]
         due = np.array([max(self._step_of.get(cell, 0) for cell in limit[:2]) for limit in limits], int)
         ends = np.searchsorted(np.sort(due), np.arange(len(self._known) + 1))
         in_turn = np.array(limits, np.int64).reshape(-1, 5)[np.argsort(due)]
-        return Steps(self._cells, self._known, in_turn, ends)
+        return Steps(self._cells, self._known, in_turn, ends, self._values)
 
     def search(self, part: int, run: Run, emit: Emit) -> bool:
         problem, steps = self.problem, self._steps(part)
         clues = np.searchsorted(self._values, problem.givens.numbers)
-        if len(np.unique(clues)) < len(clues):
+        if len(np.unique(clues)) < len(clues) or not self.form_of(part).possible:
             return True
         blocks = len(steps.known) + 1
         words = np.zeros((blocks, _BLOCK, GRID_WORDS), np.int64)

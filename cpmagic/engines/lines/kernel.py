@@ -36,6 +36,7 @@ class Steps(NamedTuple):
     known: Ints
     limits: Ints  # rows (a, b, weight of a, weight of b, most): an inequality between two cells
     limit_ends: Ints  # step s must meet `limits[limit_ends[s]:limit_ends[s + 1]]`
+    values: Ints  # the number of each rank
 
 
 class State(NamedTuple):
@@ -100,7 +101,7 @@ def _stack_up(steps: Steps, depth: int, grids: Bytes, notes: Ints, size: int) ->
     for limit in range(steps.limit_ends[max(depth - 1, 0)], steps.limit_ends[depth]):
         a, b, times_a, times_b, most = steps.limits[limit]
         for i in range(size):
-            notes[END, i] *= times_a * grids[i, a] + times_b * grids[i, b] <= most
+            notes[END, i] *= times_a * steps.values[grids[i, a]] + times_b * steps.values[grids[i, b]] <= most
     waiting = 0
     for i in range(size):
         notes[WAITING, np.uint64(waiting)] = i

@@ -9,7 +9,7 @@ from cpmagic.problem import Problem
 
 class Strategy(SymmetryBreakingEngine):
     def refusal(self, problem: Problem, task: Task) -> str | None:
-        return refusal(problem)
+        return super().refusal(problem, task) or refusal(problem)
 
     def enumeration(self, problem: Problem, layout: Layout | None = None) -> Enumeration:
         from cpmagic.engines.lines.enumeration import Lines

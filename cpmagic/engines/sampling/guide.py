@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cpmagic.engines.drafts import without
 from cpmagic.engines.sampling.tables import BLANK, Floats, Levels, Supply
 from cpmagic.problem import Problem
 
@@ -61,10 +62,10 @@ def _pool(problem: Problem, levels: Levels, supply: Supply) -> tuple[int, float,
     uses = np.full(count, different / count) * each
     low, span = int(numbers[0]), max(int(numbers[-1] - numbers[0]), 1)
     points, offset, slope = (numbers - low) / span, 0.0, 0.0
-    if problem.sum is not None and not problem.uses_all:
+    if problem.sum is not None and not problem.uses_all and not problem.needs & {"no lines", "products"}:
         given = levels.start[levels.start != BLANK].tolist()
         cells = problem.size - len(given)
-        mean = (problem.sum * problem.order - sum(given) - low * cells) / cells / span
+        mean = (int(problem.sum) * problem.order - sum(given) - low * cells) / cells / span
         uses, offset, slope = _chances(points, uses, problem.size, min(max(mean, 0), 1))
     middle = np.average(points, weights=uses)
     unit = max(np.sqrt(np.average((points - middle) ** 2, weights=uses)) * span, 0.5)
@@ -88,8 +89,11 @@ def make_guide(problem: Problem, levels: Levels, supply: Supply) -> Guide:
     untied = np.unique(basis * signs[:, None] + 0.0, axis=0, return_index=True)[1]
     after = np.arange(depth)[:, None]
 
-    given = (levels.start[levels.start != BLANK] - centre - fraction) / unit
-    numbers = (problem.numbers.multiset() - centre - fraction) / unit if problem.uses_all else given
+    # Taken by itself, since beside much larger clues the energy of the other numbers would round away.
+    spare = problem.numbers.multiset() if problem.uses_all else levels.start[:0]
+    if problem.uses_all:
+        spare = spare[without(spare, levels.start[levels.start != BLANK])]
+    spare = (spare - centre - fraction) / unit
     return Guide(
         centre=centre,
         fraction=fraction,
@@ -98,8 +102,8 @@ def make_guide(problem: Problem, levels: Levels, supply: Supply) -> Guide:
         pulls=np.ascontiguousarray(np.linalg.cholesky(covariance).T),
         least=float(((basis @ means + origin) ** 2).sum()),
         on_sphere=problem.uses_all,
-        total=float(numbers.sum() - given.sum()),
-        energy=float(numbers @ numbers - given @ given),
+        total=float(spare.sum()),
+        energy=float(spare @ spare),
         blanks=(filled_at > after).sum(1, dtype=float),
         untied=(filled_at[untied] > after).sum(1, dtype=float),
         duplicates=problem.uses_all and not problem.distinct,

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpmagic.engines.sampling.guide import Guide
-from cpmagic.engines.sampling.tables import BLANK, Floats, Levels, Supply
+from cpmagic.engines.sampling.tables import AT_MOST, BLANK, EQUAL, Floats, Levels, Supply, Tests
 from cpmagic.numbers import Ints
 from cpmagic.support.jit import inline, lean_kernel
 
 NEVER = -math.inf
-_ROUNDING = 1e-7  # relative error allowed for before a node's energy rules it out
+_ROUNDING = 1e-7  # relative error allowed for before a node's energy counts against it
+_UNLIKELY = -12.0  # added to such a node's promise. Floats may be wrong, so they never rule a node out
 _FLOOR = 0.3  # added to squared radii, so that no node that may have a completion has next to no promise
 _CAUTION = 2.0  # widens a pool's bell curve: too narrow a one starves some squares, too wide costs little
 
@@ -51,7 +52,7 @@ class Walk(NamedTuple):
     credit: Floats  # the part of a step that each level has gone since it last kept a node
     mass: Floats  # met at each level
     nodes: Floats  # the weight met at each level; at the last, that of the squares
-    fixed: Floats  # one entry: the squares' weight, each times the turns that leave it as it is
+    fixed: Floats  # one entry: the squares' weight, each times the rotations and reflections that leave it as it is
     counts: Ints
     square: Ints  # the last one met
 
@@ -118,14 +119,50 @@ def _lift(levels: Levels, supply: Supply, path: Path, level: int, end: int) -> N
 
 
 @inline
-def _meets_squared_rules(levels: Levels, path: Path, level: int) -> bool:
-    broken = False
-    for row in range(levels.squared_ends[level], levels.squared_ends[level + 1]):
-        total = levels.squared[row, len(path.grid)]
-        for cell in range(len(path.grid)):
-            total += levels.squared[row, cell] * path.grid[cell] * path.grid[cell]
-        broken |= total != 0
-    return not broken
+def _entry(number: int, power: int, prime: int) -> int:
+    """The number as a table sees it."""
+    entry = 0 if prime else number
+    while prime and number > 0 and number % prime == 0:
+        entry, number = entry + 1, number // prime
+    for _ in range(1, power):
+        entry *= number
+    return entry
+
+
+@inline
+def _allowed(tests: Tests, cell: int, number: int) -> bool:
+    run, length = tests.allowed_ends[cell], tests.allowed_ends[cell + 1] - tests.allowed_ends[cell]
+    if not length:
+        return True
+    while length > 1:
+        half = length >> 1
+        run += half if tests.allowed[run + half, 0] <= number else 0
+        length -= half
+    return bool(tests.allowed[run, 0] <= number <= tests.allowed[run, 1])
+
+
+@inline
+def _holds(relation: int, excess: int) -> bool:
+    if relation == AT_MOST:
+        return excess <= 0
+    return excess == 0 if relation == EQUAL else excess != 0
+
+
+@inline
+def _passes_tests(levels: Levels, grid: Ints, level: int) -> bool:
+    tests = levels.tests
+    for f in range(levels.ends[level] - 1, levels.ends[level + 1]):
+        cell = levels.forced[f] if f >= levels.ends[level] else levels.free[level]
+        if not _allowed(tests, cell, grid[cell]):
+            return False
+    for index in range(tests.ends[level], tests.ends[level + 1]):
+        test = tests.constraints[index]
+        excess = -test.total
+        for term in range(test.terms, test.terms_end):
+            excess += tests.terms[term, 1] * _entry(grid[tests.terms[term, 0]], test.power, test.prime)
+        if not _holds(test.relation, excess):
+            return False
+    return True
 
 
 @inline
@@ -172,7 +209,7 @@ def _promise(guide: Guide, path: Path, level: int) -> float:
         spread = _CAUTION * tail * guide.blanks[level] / untied
         return float(bonus - (tail + untied - free) / 2 * math.log1p(max(least - energy, 0.0) / spread))
     if least > guide.energy + _ROUNDING * (guide.energy + 1):
-        return NEVER
+        bonus += _UNLIKELY
     total = guide.total - path.sums[level + 1, _TOTAL]
     inner = max(guide.energy - least, 0.0) + _FLOOR
     outer = max(guide.energy - energy - total * total / guide.blanks[level], 0.0) + _FLOOR
@@ -222,14 +259,14 @@ def _appraise(levels: Levels, supply: Supply, guide: Guide, path: Path, level: i
     """Keep the children that break no rule, and put their promises in `masses`."""
     kept = 0
     for i in range(count):
-        number, promise = path.children[level, i], NEVER
+        number = path.children[level, i]
         end = _lay(levels, supply, path, level, number)
-        if end == levels.ends[level + 1] and _meets_squared_rules(levels, path, level):
+        if end == levels.ends[level + 1] and _passes_tests(levels, path.grid, level):
             _add_sums(levels, supply, guide, path, level)
             promise = _promise(guide, path, level)
+            path.children[level, kept], path.masses[kept] = number, promise if math.isfinite(promise) else 0.0
+            kept += 1
         _lift(levels, supply, path, level, end)
-        path.children[level, kept], path.masses[kept] = number, promise
-        kept += promise > NEVER
     return kept
 
 
@@ -257,8 +294,8 @@ def _thin(path: Path, walk: Walk, level: int, count: int, weight: float, random:
     Starting from a random child keeps the steps from falling in with the children's order.
     """
     first = int(random.random() * count)
-    for turn in range(first, first + count):
-        i = turn - count if turn >= count else turn
+    for place in range(first, first + count):
+        i = place - count if place >= count else place
         if path.masses[i] < 1:
             walk.credit[level] += path.masses[i]
             if walk.credit[level] < 1:
@@ -285,12 +322,12 @@ def _descend(levels: Levels, guide: Guide, path: Path, level: int, number: int) 
 
 @inline
 def _record(levels: Levels, path: Path, walk: Walk, weight: float) -> None:
-    """Count a square. Burnside's lemma makes classes of the turns that leave each square as it is."""
-    fixed = 0 if len(levels.turns) else 1
-    for turn in range(len(levels.turns)):
+    """Count a square and, for Burnside's lemma, the rotations and reflections that leave it as it is."""
+    fixed = 0 if len(levels.dihedral) else 1
+    for move in range(len(levels.dihedral)):
         same = True
         for cell in range(len(path.grid)):
-            same &= path.grid[cell] == path.grid[levels.turns[turn, cell]]
+            same &= path.grid[cell] == path.grid[levels.dihedral[move, cell]]
         fixed += same
     for cell in range(len(path.grid)):
         walk.square[cell] = path.grid[cell]

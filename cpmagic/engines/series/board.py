@@ -14,6 +14,11 @@ from cpmagic.problem import Problem
 TRANSPOSED, COMPLEMENTED = 1, 2
 
 
+def has_view(views: int, view: int) -> bool:
+    """Whether a set of views, which has one bit for each, holds this one."""
+    return bool(views >> view & 1)
+
+
 class Lines(NamedTuple):
     """What the clues ask of the rows, or of the columns."""
 
@@ -115,6 +120,11 @@ class Board:
         # The complement must leave the anchor as it is.
         self.anchor = 1 << (n * n // 2 if views == 4 else self._rarest_rank())
         self.crosses = self._crosses(views)
+
+    def digest(self) -> bytes:
+        """All that decides which squares go with which first row."""
+        crosses = [(row, *arm) for row, arms in self.crosses.items() for arm in arms]
+        return self.numbers.astype("<i8").tobytes() + np.array(crosses, "<i8").tobytes()
 
     def _lines(self, clues: Array) -> Lines:
         held = self.series[:-1] & np.bitwise_or.reduce(clues)

@@ -1,11 +1,13 @@
 """The series search as numbered parts."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
+from cpmagic.analysis.group import LINE_SUM
 from cpmagic.analysis.symmetry import find_group
 from cpmagic.engines.enumeration import PART_SECONDS, Emit, Enumeration, Layout
 from cpmagic.engines.series.board import Board, selections
@@ -50,6 +52,10 @@ class SeriesEnumeration(Enumeration):
         shares = len(crosses) if by_row else min(len(crosses), int(board_seconds / PART_SECONDS))
         self._shares: int = layout["shares"] if layout else max(1, shares)
         layout = {"boards": len(boards), "shares": self._shares, "anchor": typical.anchor if typical else 0}
+        every_board = boards.astype("<i8").tobytes()
+        layout["parts"] = hashlib.sha256(every_board + (typical.digest() if typical else b"")).hexdigest()[
+            :16
+        ]
         super().__init__(group, len(boards) * self._shares, layout, len(boards) * board_seconds)
 
     def row_sets(self, board: Board, row: int, run: Run) -> RowSets:
@@ -73,16 +79,26 @@ class SeriesEnumeration(Enumeration):
                         yield Cross(series, everything, row, column, row_sets, column_sets), views
 
     def count(self, part: int, run: Run, by: int | None) -> tuple[Tally, bool]:
-        finisher, crosses = self._finisher(part // self._shares), self._crosses(part, run)
-        numbers: Counter[int] = Counter()
-        if by is None:
-            squares = sum(finisher.count(cross, views) for cross, views in crosses)
-        else:
-            times = np.zeros(NOWHERE, np.int64)
-            for cross, views in crosses:
-                times += finisher.count_by_rank(cross, views, by)
-            numbers += dict(zip(finisher.board.numbers.tolist(), times.tolist(), strict=False))
-            squares = numbers.total()
+        finisher, squares, times = self._finisher(part // self._shares), 0, np.zeros(NOWHERE, np.int64)
+        by_cell = None if by == LINE_SUM else by
+        for cross, views in self._crosses(part, run):
+            if by_cell is None:
+                found = finisher.count(cross, views)
+            else:
+                times += (ranks := finisher.count_by_rank(cross, views, by_cell))
+                found = int(ranks.sum())
+            if (
+                found
+                and not squares
+                and isinstance(finisher, Magic)
+                and (finisher.lays_out or by_cell is not None)
+            ):
+                self.verify(finisher.some_squares(cross, views))
+            squares += found
+        values = finisher.board.numbers
+        numbers = +Counter(dict(zip(values.tolist(), times.tolist(), strict=False)))
+        if by == LINE_SUM and squares:
+            numbers[int(values.sum()) // self.problem.order] = squares
         # With distinct numbers, only a square of one cell is its own image.
         fixed = squares * len(self.group.dihedral) if self.problem.order == 1 else squares
         return Tally(squares, fixed, numbers), not run.stopped
@@ -97,6 +113,13 @@ class SeriesEnumeration(Enumeration):
                 if len(batch):
                     emit(batch)
         return not run.stopped
+
+    def blocks(self, part: int, run: Run) -> Iterator[tuple[int, Callable[[Array], Array]]]:
+        """For sampling: how many squares each cross has, and a function from places among them to squares."""
+        finisher = self._finisher(part // self._shares)
+        numbers = self._narrowed(finisher.board)
+        for cross, views in self._crosses(part, run):
+            yield finisher.count(cross, views), partial(finisher.squares_at, cross, views, numbers)
 
     def search(self, part: int, run: Run, emit: Emit) -> bool:
         return self.squares(part, run, emit, classes=False)

@@ -8,11 +8,13 @@ from functools import cache
 import numpy as np
 
 from cpmagic.analysis.group import Group
-from cpmagic.engines.series.board import COMPLEMENTED, TRANSPOSED, Board
+from cpmagic.engines.series.board import COMPLEMENTED, TRANSPOSED, Board, has_view
 from cpmagic.engines.series.kernels import MAX_ORDER, NOWHERE, TRANSVERSALS, Array, Cross
 from cpmagic.engines.series.kernels.complete import count_magic, lay_magic
 from cpmagic.engines.series.kernels.images import choose, count_by_rank, spread
 from cpmagic.result import Batch
+
+_FEW = 4
 
 
 @cache
@@ -60,6 +62,7 @@ class Magic:
         self.board, self.problem = board, group.problem
         self.pairs, self.orders = diagonal_pairs(board.order)
         self.moves = moves = _moves(board.order)
+        self.lays_out = bool(self.problem.givens) or self.problem.powers != (1,)  # even to count
         self.reorderings = len(moves) // 2
         clues = zip(self.problem.givens.cells.tolist(), board.clue_ranks.tolist(), strict=True)
         self.clue_tests = _tests(
@@ -68,8 +71,17 @@ class Magic:
         self.class_tests = _tests([test for a, b in group.class_less for test in _by_source(moves, a, b)])
         self.sources = [np.array(_by_source(moves, cell), np.uint32) for cell in range(self.problem.size)]
 
+    def some_squares(self, cross: Cross, views: int) -> Batch:
+        """A few squares to verify, each under its first chosen move. Asking makes the kernel lay them out."""
+        found = [np.zeros((0, self.problem.size), np.uint8)]
+        for squares, choices in self._images(cross, views):
+            for i in np.flatnonzero(choices)[:_FEW]:
+                first_move = (int(choices[i]) & -int(choices[i])).bit_length() - 1
+                found.append(squares[self.moves[first_move], i][None])
+        return np.asarray(self.board.numbers[np.concatenate(found)])
+
     def count(self, cross: Cross, views: int) -> int:
-        if self.problem.givens or self.problem.powers != (1,):
+        if self.lays_out:
             return sum(int(np.bitwise_count(choices).sum()) for _, choices in self._images(cross, views))
         return count_magic(cross, self.board.values, self.pairs) * self.reorderings * views.bit_count()
 
@@ -83,22 +95,37 @@ class Magic:
         for squares, choices in self._images(cross, views, classes):
             yield spread(squares, choices, self.moves, numbers)
 
+    def squares_at(self, cross: Cross, views: int, numbers: Array, places: Array) -> Batch:
+        """The squares at these ascending places among the cross's, without making the others."""
+        found = []
+        for squares, choices in self._images(cross, views):
+            sizes = np.bitwise_count(choices).astype(np.int64)
+            here, places = places[places < sizes.sum()], places[places >= sizes.sum()] - sizes.sum()
+            owners = np.searchsorted(sizes.cumsum(), here, "right")
+            images = spread(squares.take(owners, axis=1), choices[owners], self.moves, numbers)
+            # Each is as far from the end of its owner's images here as it would be among them all.
+            found.append(images[sizes[owners].cumsum() - (sizes.cumsum()[owners] - here)])
+        return np.concatenate(found)
+
     def _images(self, cross: Cross, views: int, classes: bool = False) -> Iterator[tuple[Array, Array]]:
         """The cross's squares, then their complements, each with the choice of moves that meet the clues."""
         squares = lay_magic(cross, self.board.values, self.pairs, self.orders)
-        if self.problem.powers != (1,):
-            squares = self._with_bimagic_diagonals(squares)
-        plain = (1 << self.reorderings) - 1
+        for power in self.problem.powers[1:]:
+            squares = self._with_diagonals_in(power, squares)
+        upright = (1 << self.reorderings) - 1  # a mask of the moves that do not transpose
+        transposing = upright << self.reorderings
         for view in (0, COMPLEMENTED):
-            moves = (views >> view & 1) * plain | (views >> view + TRANSPOSED & 1) * plain << self.reorderings
+            moves = upright if has_view(views, view) else 0
+            if has_view(views, view + TRANSPOSED):
+                moves |= transposing
             if moves:
                 ranks = self.problem.size - 1 - squares if view else squares
                 below = self.class_tests if classes else self.class_tests[:0]
                 yield ranks, choose(ranks, moves, self.clue_tests, below)
 
-    def _with_bimagic_diagonals(self, squares: Array) -> Array:
-        """Rows and columns are series in both powers, but the kernel adds up diagonals only in the first."""
+    def _with_diagonals_in(self, power: int, squares: Array) -> Array:
+        """Rows and columns are series in every power, but the kernel adds up diagonals only in the first."""
         n = self.board.order
-        grids = (self.board.numbers**2)[squares].reshape(n, n, -1)
+        grids = (self.board.numbers**power)[squares].reshape(n, n, -1)
         line_sums = grids[0].sum(0)
         return squares.compress((grids.trace() == line_sums) & (grids[::-1].trace() == line_sums), axis=1)

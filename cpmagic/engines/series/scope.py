@@ -6,7 +6,8 @@ from cpmagic.problem import Problem
 
 MAX_SELECTIONS = 200_000
 
-_KINDS = {"semi-magic", "bimagic"}  # those whose rules survive reordering the lines
+UNDERSTOOD = frozenset({"squares", "higher powers"})
+_KINDS = {"semi-magic", "bimagic", "trimagic"}  # those whose rules survive reordering the lines
 
 
 def refusal(problem: Problem) -> str | None:
@@ -15,7 +16,7 @@ def refusal(problem: Problem) -> str | None:
         return f"it stops at order {MAX_ORDER}"
     if not problem.distinct:
         return "it needs distinct numbers"
-    if problem.sums:
+    if next(problem.extra_rules(), None):
         return "it knows rows, columns and diagonals, but not extra sums"
     if others := [kind for kind in problem.kinds if kind not in _KINDS]:
         return f"it knows rows, columns and diagonals, but not the rules of {others[0]} squares"

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from cpmagic.analysis.group import Group
-from cpmagic.engines.series.board import COMPLEMENTED, TRANSPOSED, Board
+from cpmagic.engines.series.board import COMPLEMENTED, TRANSPOSED, Board, has_view
 from cpmagic.engines.series.kernels import Array, Cross
 from cpmagic.engines.series.kernels.complete import count_grids, count_grids_by_rank, lay_grids
 from cpmagic.result import Batch
@@ -63,6 +63,12 @@ class SemiMagic:
                 images = numbers[grids[start : start + step]].take(self._moves, axis=1)
                 yield from self.group.expand(images.reshape(-1, len(numbers)), classes)
 
+    def squares_at(self, cross: Cross, views: int, numbers: Array, places: Array) -> Batch:
+        """The squares at these places among the cross's, without making the others."""
+        grids, moves = np.divmod(places, self.reorderings)
+        chosen = np.concatenate(list(self._grids(cross, views)))[grids]
+        return np.asarray(numbers[np.take_along_axis(chosen, self._moves[moves], axis=1)])
+
     @cached_property
     def _moves(self) -> Array:
         rows, columns, n = _orders(self.board.row_clues), _orders(self.board.column_clues), self.board.order
@@ -75,6 +81,6 @@ class SemiMagic:
         grids = _with_rows_in_place(grids, board.row_clues).swapaxes(1, 2)
         grids = _with_rows_in_place(grids, board.column_clues).swapaxes(1, 2)
         for view in range(views.bit_length()):
-            if views >> view & 1:
+            if has_view(views, view):
                 image = grids.swapaxes(1, 2) if view & TRANSPOSED else grids
                 yield (n * n - 1 - image if view & COMPLEMENTED else image).reshape(-1, n * n)

@@ -2,13 +2,15 @@
 
 from cpmagic.engines.base import Engine, Task
 from cpmagic.engines.enumeration import Enumeration, Layout
-from cpmagic.engines.series.scope import refusal
+from cpmagic.engines.series.scope import UNDERSTOOD, refusal
 from cpmagic.problem import Problem
 
 
 class Strategy(Engine):
+    understands = UNDERSTOOD
+
     def refusal(self, problem: Problem, task: Task) -> str | None:
-        return refusal(problem)
+        return super().refusal(problem, task) or refusal(problem)
 
     def warm_up(self, problem: Problem, task: Task) -> None:
         from cpmagic.engines.series.enumeration import SeriesEnumeration

@@ -2,11 +2,13 @@
 
 from cpmagic.engines.base import CpsatEngine, Task
 from cpmagic.engines.enumeration import Enumeration, Layout
-from cpmagic.engines.series.scope import refusal
+from cpmagic.engines.series.scope import UNDERSTOOD, refusal
 from cpmagic.problem import Problem
 
 
 class Strategy(CpsatEngine):
+    understands = UNDERSTOOD
+
     def refusal(self, problem: Problem, task: Task) -> str | None:
         # One square is the first of the enumeration, so the same parameters could lose it.
         return refusal(problem) or super().refusal(problem, "list")

@@ -30,8 +30,11 @@ def _record(names: str) -> np.dtype[Any]:
 
 # Each `x, x_end` is a slice of the program's array of that name.
 STAGE = _record("steps steps_end carried carried_end opened opened_end pairs pairs_end")
-STEP = _record("cell field low high terms terms_end")  # a forced step's first term forces it
-TERM = _record("field shift bias weight power least most")  # the sum may then lack `least` to `most`
+# A forced step's first term forces it. `mask` or, without masks, the runs `allowed` hold the cell's numbers.
+STEP = _record("cell field low high mask terms terms_end allowed allowed_end")
+# The sum may then lack `least` to `most`, but not 0 if it has a `hole`. Power 0 looks the number up in `table`.
+TERM = _record("field shift bias weight power table least most hole")
+RUN_OF_NUMBERS = _record("low high")
 OPENING = _record("field start")
 PAIR = _record("field shift bias sign opposed branching")  # two cells are left: x ± y = sign × lack
 
@@ -45,6 +48,8 @@ class Program(NamedTuple):
     carried: Ints  # the fields that a grid takes from its parent
     opened: Records  # the fields that start at a stage
     pairs: Records
+    allowed: Records
+    tables: Ints  # (tables, runs of the pool)
 
 
 class State(NamedTuple):
@@ -70,7 +75,3 @@ class Pool(NamedTuple):
     layers: int  # how many masks
     endless: int  # the mask of the numbers that cannot run out
     scarce: bool  # whether any can
-
-    @property
-    def largest(self) -> int:
-        return max(-int(self.lows[0]), int(self.highs[-1]), 1)

@@ -14,6 +14,7 @@ from cpmagic.engines.cells.kernels.layout import (
     STOCK,
     WAITING,
     Pool,
+    Program,
 )
 from cpmagic.numbers import Ints
 from cpmagic.support.jit import inline, trailing_zeros
@@ -56,11 +57,11 @@ def locate(pool: Pool, block: Ints, size: int, field: int) -> None:
 
 
 @inline
-def take_bit(pool: Pool, block: Ints, size: int) -> None:
-    """Take each grid's newest number out of its masks, and drop the grids that had none left."""
+def take_bit(pool: Pool, block: Ints, size: int, allowed: int) -> None:
+    """Take each grid's newest number out of its masks. Drop the grids that had none, or may not put it here."""
     last = STOCK + pool.layers - 1
     for i in range(size):
-        block[ALIVE, i] &= block[STOCK, i] >> (block[RUN, i] & 63)
+        block[ALIVE, i] &= (block[STOCK, i] & allowed) >> (block[RUN, i] & 63)
     for layer in range(STOCK, last):
         for i in range(size):
             block[layer, i] &= ~(1 << (block[RUN, i] & 63)) | block[layer + 1, i]
@@ -81,8 +82,20 @@ def take_counted(pool: Pool, block: Ints, size: int, field: int) -> None:
 
 
 @inline
-def offer_bits(pool: Pool, block: Ints, size: int) -> None:
-    """Set each grid's choices to its unused numbers from `LOW` to `HIGH`."""
+def keep_allowed(program: Program, step: np.record, block: Ints, size: int) -> None:
+    """Without masks: drop the grids whose newest number is in none of the step's allowed runs."""
+    for i in range(size if step.allowed < step.allowed_end else 0):
+        number, run, length = block[step.field, i], step.allowed, step.allowed_end - step.allowed
+        while length > 1:
+            half = length >> 1
+            run += half if program.allowed[run + half].low <= number else 0
+            length -= half
+        block[ALIVE, i] &= number <= program.allowed[run].high
+
+
+@inline
+def offer_bits(pool: Pool, block: Ints, size: int, allowed: int) -> None:
+    """Set each grid's choices to its unused, allowed numbers from `LOW` to `HIGH`."""
     lowest = pool.lows[0]
     if pool.dense:
         for i in range(size):
@@ -94,7 +107,7 @@ def offer_bits(pool: Pool, block: Ints, size: int) -> None:
             block[ALIVE, i] &= block[LOW, i] <= block[HIGH, i]
             block[CHOICES, i] = bits_between(block[RUN, i] >> 1, (block[SCRATCH, i] - 1) >> 1)
     for i in range(size):
-        block[CHOICES, i] &= block[STOCK, i] & -block[ALIVE, i]
+        block[CHOICES, i] &= block[STOCK, i] & allowed & -block[ALIVE, i]
 
 
 @inline

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cpmagic.engines.cells.kernels.bits import in_slot
-from cpmagic.engines.cells.kernels.layout import ALIVE, HIGH, LOW
+from cpmagic.engines.cells.kernels.layout import ALIVE, HIGH, LOW, RUN, SCRATCH
 from cpmagic.numbers import Ints
 from cpmagic.support.jit import inline, trailing_zeros
 
@@ -37,12 +37,27 @@ def force(block: Ints, size: int, step: np.record, term: np.record) -> None:
 
 
 @inline
-def subtract(block: Ints, size: int, source: int, term: np.record) -> None:
+def _look_up(block: Ints, size: int, source: int, term: np.record, tables: Ints) -> None:
+    """Put each grid's newest number, as the term's table sees it, in `SCRATCH`."""
+    table, last = term.table, np.uint64(tables.shape[1] - 1)
+    for i in range(size):
+        block[SCRATCH, i] = (
+            block[source, i] if term.power else tables[table, min(np.uint64(block[RUN, i]), last)]
+        )
+    for _ in range(1, term.power):
+        for i in range(size):
+            block[SCRATCH, i] *= block[source, i]
+
+
+@inline
+def subtract(block: Ints, size: int, source: int, term: np.record, tables: Ints) -> None:
     """Take a filled cell off a sum, and drop the grids whose later cells cannot make up the rest."""
     field, shift, bias, least, most = term.field, term.shift, term.bias, term.least, term.most
-    weight, squared = term.weight << shift, term.power == 2
+    weight, hole = term.weight << shift, term.hole != 0
+    if term.power != 1:
+        _look_up(block, size, source, term, tables)
+        source = SCRATCH
     for i in range(size):
-        number = block[source, i]
-        block[field, i] = word = block[field, i] - weight * (number * number if squared else number)
+        block[field, i] = word = block[field, i] - weight * block[source, i]
         lack = in_slot(word, shift, bias)
-        block[ALIVE, i] &= (least <= lack) & (lack <= most)
+        block[ALIVE, i] &= (least <= lack) & (lack <= most) & ~(hole & (lack == 0))

@@ -52,11 +52,12 @@ def _settle(program: Program, pool: Pool, stage: np.record, block: Ints, size: i
             sums.force(block, size, step, program.terms[step.terms])
             stock.locate(pool, block, size, step.field)
         if pool.masked:
-            stock.take_bit(pool, block, size)
+            stock.take_bit(pool, block, size, step.mask)
         elif pool.scarce:
             stock.take_counted(pool, block, size, step.field)
+        stock.keep_allowed(program, step, block, size)
         for term in range(step.terms, step.terms_end):
-            sums.subtract(block, size, step.field, program.terms[term])
+            sums.subtract(block, size, step.field, program.terms[term], program.tables)
 
 
 @inline
@@ -73,7 +74,7 @@ def _choose(program: Program, pool: Pool, state: State, depth: int, size: int) -
         for i in range(size):
             block[LOW, i] += int(state.skips[depth, i] * max(block[HIGH, i] - block[LOW, i] + 1, 0))
     if pool.masked:
-        stock.offer_bits(pool, block, size)
+        stock.offer_bits(pool, block, size, step.mask)
     else:
         stock.offer_range(pool, block, size)
     for pair in range(coming.pairs, coming.pairs_end):
