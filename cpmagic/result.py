@@ -1,18 +1,18 @@
 """What searches return. Each says why it ended; completeness follows from that."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import NDArray
 
+from cpmagic.numbers import Number, simplest
+from cpmagic.support.notebook import facts_table, grid_table
+
 if TYPE_CHECKING:
     from cpmagic.problem import Problem
 
-Number = int | Fraction
 Square = NDArray[Any]  # shape (order, order): int64, or Fractions if the problem has any
 Batch = NDArray[Any]  # the same, of shape (squares, cells)
 Status = Literal["found", "impossible", "stopped"]
@@ -37,6 +37,9 @@ class Solution:
     objective: Number | None = None  # the square's value
     bound: Number | None = None  # no square is better than this
     optimal: bool | None = None
+    given_up: tuple[str, ...] = ()  # of "whole", "different" and "positive", for `any` numbers
+    remedies: tuple[str, ...] = ()  # arguments that would give a square, such as "repeats=True"
+    steps: tuple[str, ...] = ()
     problem: "Problem | None" = field(default=None, repr=False)  # as the user stated it
 
     @property
@@ -51,14 +54,43 @@ class Solution:
     @property
     def sum(self) -> Number | None:
         """The square's line sum or product. Without a square, the one that the problem requires, if any."""
+        from cpmagic.verify import line_sum_of
+
         if self.problem is None:
             return None
+        if self.square is not None:
+            return line_sum_of(self.problem, self.square)
+        known = self.problem.line_sum(self.problem.sum_power)
+        is_real = known is not None and (known * self.problem.scale).denominator == 1
+        return simplest(known) if known is not None and is_real else None
+
+    @property
+    def unknowns(self) -> dict[str, Number]:
+        """The number that each letter of the puzzle stands for."""
+        if self.problem is None or self.square is None:
+            return {}
+        return {letter: simplest(self.square[cells[0]]) for letter, cells in self.problem.unknowns.items()}
+
+    def _repr_html_(self) -> str:
+        spell = self.problem.spell if self.problem else str
+        facts = {
+            "problem": self.problem and self.problem.describe(self.sum),
+            "status": self.status,
+            "reason": self.reason,
+            "conflict": ", ".join(f"r{r + 1}c{c + 1} = {spell(value)}" for r, c, value in self.conflict),
+            "remedies": ", ".join(self.remedies),
+            "letters": ", ".join(f"{letter} = {spell(value)}" for letter, value in self.unknowns.items()),
+            "given up": ", ".join(self.given_up),
+            "unique": self.unique,
+            "objective": None if self.objective is None else spell(self.objective),
+            "optimal": self.optimal,
+            "strategy": self.strategy,
+        }
         if self.square is None:
-            total = self.problem.line_sum()
-        else:
-            row = self.square[0].tolist()
-            total = Fraction(math.prod(row) if "multiplicative" in self.problem.kinds else sum(row))
-        return total if total is None or total.denominator > 1 else total.numerator
+            return facts_table(facts)
+        return grid_table(self.square, spell, self.problem.givens if self.problem else ()) + facts_table(
+            facts
+        )
 
 
 @dataclass
@@ -113,6 +145,19 @@ class Count:
     def complete(self) -> bool:
         return self.ended == "finished"
 
+    def _repr_html_(self) -> str:
+        bound = "" if self.complete else "at least "
+        facts = {
+            "squares": f"{bound}{self.squares:,}",
+            "classes": f"{bound}{self.classes:,}",
+            "ended": self.ended,
+            "reason": self.reason,
+            "strategy": self.strategy,
+            "seconds": f"{self.seconds:.2f}",
+        }
+        by = {f"with {value}": f"{bound}{squares:,}" for value, squares in (self.by or {}).items()}
+        return facts_table(facts | by)
+
 
 @dataclass(frozen=True)
 class Broken:
@@ -132,3 +177,8 @@ class Check:
     kinds: tuple[str, ...]
     broken: tuple[Broken, ...]
     faults: tuple[str, ...] = ()
+
+    def _repr_html_(self) -> str:
+        broken = "; ".join(f"{each.line} is {each.sum}, not {each.expected}" for each in self.broken[:10])
+        facts = {"magic": self.magic, "sum": self.sum, "kinds": ", ".join(self.kinds), "broken": broken}
+        return facts_table(facts | {"faults": "; ".join(self.faults[:10])})

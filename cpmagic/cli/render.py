@@ -1,14 +1,17 @@
 """Showing squares and the answers of `solve`."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from cpmagic.cli import DONE, NO, STOPPED
-from cpmagic.cli.common import console, duration, json_text, note
+from cpmagic.cli.common import as_options, console, json_text, note
+from cpmagic.support.progress import duration
 
 if TYPE_CHECKING:
+    from cpmagic.numbers import Number
     from cpmagic.problem import Problem
     from cpmagic.result import Solution, Square
 
@@ -21,18 +24,21 @@ _UNIQUE = {
 _MOST_CLUES_SHOWN = 30
 
 
-def fits_terminal(problem: "Problem") -> bool:
-    digits = max(len(str(problem.numbers.low)), len(str(problem.numbers.high)))
+def fits_terminal(problem: "Problem", digits: int = 1) -> bool:
+    """Whether there is a terminal, with room for a table of the problem's numbers or of numbers this long."""
+    if not problem.endless:
+        digits = max(digits, len(str(problem.numbers.low)), len(str(problem.numbers.high)))
     return sys.stdout.isatty() and problem.order * (digits + 3) + 1 <= console().width
 
 
 def show_square(problem: "Problem", square: "Square") -> None:
     """A table with the clues marked if the terminal has room, else a plain grid."""
-    if not fits_terminal(problem):
-        from cpmagic.formats.squares import square_text
+    from cpmagic.formats.squares import cell_texts, square_text
 
+    texts = cell_texts(square, problem) if fits_terminal(problem) else []
+    if not texts or not fits_terminal(problem, max(len(text) for row in texts for text in row)):
         sys.stdout.flush()
-        sys.stdout.buffer.write(square_text(square))
+        sys.stdout.buffer.write(square_text(square, problem))
         sys.stdout.buffer.flush()
         return
     from rich import box
@@ -41,12 +47,12 @@ def show_square(problem: "Problem", square: "Square") -> None:
 
     columns = (Column(justify="right") for _ in square)
     table = Table(*columns, box=box.SQUARE, show_header=False, show_lines=True)
-    for row, numbers in enumerate(square.tolist()):
+    for row, numbers in enumerate(texts):
         styles = (
             "bold underline cyan" if (row, column) in problem.givens else "" for column in range(len(square))
         )
         table.add_row(
-            *(Text.assemble((str(number), style)) for number, style in zip(numbers, styles, strict=True))
+            *(Text.assemble((number, style)) for number, style in zip(numbers, styles, strict=True))
         )
     console().print(table)
 
@@ -67,19 +73,72 @@ def show_facts(facts: Mapping[str, str]) -> None:
     console().print(table)
 
 
-def _print_json(solution: "Solution", extra: Mapping[str, Any]) -> None:
+def about_fields(problem: "Problem", line_sum: "Number | None" = None) -> dict[str, Any]:
+    """The order, numbers and sum that an answer is about, for JSON."""
+    from cpmagic.result import Solution
+
+    if line_sum is None:
+        line_sum = Solution("stopped", problem=problem).sum
+    return {"order": problem.order, "numbers": str(problem.numbers), "sum": _plain(problem, line_sum)}
+
+
+def _plain(problem: "Problem", number: "Number | None") -> int | str | None:
+    return None if number is None else problem.plain(number)
+
+
+def _print_json(problem: "Problem", solution: "Solution", extra: Mapping[str, Any]) -> None:
     from cpmagic.formats.squares import square_json
 
-    rest = {
+    def clue(row: int, column: int, value: "Number") -> list[int | str]:
+        return [row + 1, column + 1, problem.plain(value)]
+
+    rest = about_fields(problem, solution.sum) | {
+        "unknowns": {letter: problem.plain(value) for letter, value in solution.unknowns.items()},
+        "given_up": solution.given_up,
         "unique": solution.unique,
-        "conflict": [[row + 1, column + 1, value] for row, column, value in solution.conflict],
-        "reason": solution.reason,
+        "objective": _plain(problem, solution.objective),
+        "bound": _plain(problem, solution.bound),
+        "optimal": solution.optimal,
+        "conflict": [clue(*each) for each in solution.conflict],
+        "conflicting_conditions": solution.conflicting_conditions,
+        "mend": solution.mend and clue(*solution.mend),
+        "reason": solution.reason and as_options(solution.reason),
+        "remedies": _remedies(solution),
+        "steps": solution.steps,
         "strategy": solution.strategy,
+        "method": solution.method or None,
         "seconds": round(solution.seconds, 4),
     }
     # The square is spelled from its array, since a large one must not become Python objects.
-    square = "null" if solution.square is None else square_json(solution.square).decode().strip()
+    square = "null" if solution.square is None else square_json(solution.square, problem).decode().strip()
     print(f'{{"status": "{solution.status}", "square": {square}, {json_text(rest | dict(extra))[1:]}')
+
+
+def _remedies(solution: "Solution") -> list[str]:
+    return [as_options(f"`{argument}`") for argument in solution.remedies]
+
+
+def _either(words: Sequence[str], conjunction: str) -> str:
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+
+
+def show_verdict(problem: "Problem") -> None:
+    """That there is no square. It can be said before the reason is known."""
+    with suppress(BrokenPipeError):
+        print(f"No square: {problem}.", flush=True)
+
+
+def standing(problem: "Problem", solution: "Solution") -> str:
+    """A square's objective, and how far from the best it can be."""
+    assert solution.objective is not None
+    value = f"Objective {problem.spell(solution.objective)}"
+    if solution.optimal:
+        return f"{value}, which is proved optimal."
+    return (
+        f"{value}."
+        if solution.bound is None
+        else f"{value}; no square beats {problem.spell(solution.bound)}."
+    )
 
 
 def show_solution(
@@ -88,34 +147,68 @@ def show_solution(
     as_json: bool,
     written_to: str | None = None,
     asked_unique: bool = False,
+    verdict_shown: bool = False,
+    extra: Mapping[str, Any] | None = None,
 ) -> int:
     """Print an answer and return its exit code. A square that went to a file is not printed as a grid."""
+    solution = replace(solution, problem=problem)
+    method = f" by {solution.method}" if solution.method else ""
+    how = f"{solution.strategy}{method}, {duration(solution.seconds)}"
     with suppress(BrokenPipeError):  # the verdict stands, whoever reads it
-        _print_solution(problem, solution, as_json, written_to, asked_unique)
-    undecided = asked_unique and solution.square is not None and solution.unique is None
-    return STOPPED if undecided else _CODES[solution.status]
+        if as_json:
+            _print_json(problem, solution, ({"output": written_to} if written_to else {}) | dict(extra or {}))
+        elif solution.square is not None:
+            _print_found(problem, solution, how, written_to)
+            if asked_unique:
+                note(_UNIQUE[solution.unique])
+        elif solution.status == "impossible":
+            if not verdict_shown:
+                show_verdict(problem)
+            _print_why(problem, solution)
+            note(f"({how})")
+        else:
+            _print_steps(solution)
+            reason = as_options(solution.reason or "")
+            note(f"Stopped with no square and no proof that there is none: {reason} ({how}).")
+            note(f"The problem: {problem}.")
+    if solution.square is not None and (
+        solution.optimal is False or (asked_unique and solution.unique is None)
+    ):
+        return STOPPED
+    return _CODES[solution.status]
 
 
-def _print_solution(
-    problem: "Problem", solution: "Solution", as_json: bool, written_to: str | None, asked_unique: bool
-) -> None:
-    how = f"{solution.strategy}, {duration(solution.seconds)}"
-    if as_json:
-        _print_json(solution, {"output": written_to} if written_to else {})
-    elif solution.square is not None:
-        if not written_to:
-            show_square(problem, solution.square)
-        where = f" and written to {written_to}" if written_to else ""
-        note(f"Line sum {solution.square[0].sum()}. Verified{where} ({how}).")
-        if asked_unique:
-            note(_UNIQUE[solution.unique])
-    elif solution.status == "impossible":
-        print(f"No square: {solution.reason or 'the search was complete'}.")
-        for row, column, value in solution.conflict[:_MOST_CLUES_SHOWN]:
-            print(f"  row {row + 1}, column {column + 1} = {value}")
-        if len(solution.conflict) > _MOST_CLUES_SHOWN:
-            print(f"  and {len(solution.conflict) - _MOST_CLUES_SHOWN:,} more, which --json lists")
-        sys.stdout.flush()
-        note(f"({how})")
-    else:
-        note(f"Stopped with no square and no proof that there is none: {solution.reason} ({how}).")
+def _print_steps(solution: "Solution") -> None:
+    if solution.steps:
+        print(*solution.steps, "", sep="\n", flush=True)
+
+
+def _print_found(problem: "Problem", solution: "Solution", how: str, written_to: str | None) -> None:
+    assert solution.square is not None
+    _print_steps(solution)
+    if not written_to:
+        show_square(problem, solution.square)
+    if letters := solution.unknowns:
+        note(", ".join(f"{letter} = {problem.spell(value)}" for letter, value in letters.items()))
+    about, where = problem.describe(solution.sum), f" and written to {written_to}" if written_to else ""
+    note(f"{about[0].upper()}{about[1:]}. Verified{where} ({how}).")
+    if solution.given_up:
+        note(f"It had to give up {_either(solution.given_up, 'and')} numbers.")
+    if solution.objective is not None:
+        note(standing(problem, solution))
+    if solution.optimal is False:
+        note(f"Stopped before proving that this square is the best: {solution.reason}.")
+
+
+def _print_why(problem: "Problem", solution: "Solution") -> None:
+    _print_steps(solution)
+    print(f"Why: {as_options(solution.reason or 'the search was complete')}.")
+    for row, column, value in solution.conflict[:_MOST_CLUES_SHOWN]:
+        print(f"  row {row + 1}, column {column + 1} = {problem.spell(value)}")
+    if len(solution.conflict) > _MOST_CLUES_SHOWN:
+        print(f"  and {len(solution.conflict) - _MOST_CLUES_SHOWN:,} more, which --json lists")
+    for condition in solution.conflicting_conditions:
+        print(f"  {condition}")
+    if solution.remedies:
+        print(f"Other numbers would give a square: try {_either(_remedies(solution), 'or')}.")
+    sys.stdout.flush()

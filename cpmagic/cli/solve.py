@@ -1,30 +1,47 @@
 """`cpmagic solve`."""
 
 import time
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cpmagic.cli import INTERRUPTED
-from cpmagic.cli.common import duration, progress_bar
+from cpmagic.cli.common import note, progress_bar
 from cpmagic.cli.options import problem_argument, problem_options, search_options
-from cpmagic.cli.render import show_solution
-from cpmagic.support.errors import InputError, Interrupted
+from cpmagic.cli.render import show_solution, show_verdict, standing
+from cpmagic.support.errors import Interrupted
+from cpmagic.support.files import check_destination
+from cpmagic.support.progress import duration
+
+if TYPE_CHECKING:
+    from cpmagic.problem import Problem
+    from cpmagic.result import Solution
 
 
 @click.command()
 @problem_argument
 @problem_options
 @click.option("--unique", is_flag=True, help="Also decide whether the square is the only one.")
-@click.option("-o", "--output", metavar="FILE", help="Write the square as text, .csv, .tsv, .json or .npy.")
+@click.option("--steps", is_flag=True, help="Show the working, a line for each number that the sums force.")
+@click.option("--minimize", metavar="EXPR", help="Find the square with the least S, r1c1 + r1c2 or the like.")
+@click.option("--maximize", metavar="EXPR", help="Find the square with the greatest.")
+@click.option("--nearest", is_flag=True, help="Find the square that differs least from a filled grid.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Write the square as text, .csv, .json, .xlsx, .svg, .png, .pdf, ...",
+)
 @click.option("--proof", metavar="FILE", help="If there is no square, write a DRAT proof and its formula.")
 @search_options
 def command(
     source: str,
     overrides: dict[str, Any],
-    unique: bool,
+    minimize: str | None,
+    maximize: str | None,
+    nearest: bool,
     output: str | None,
-    proof: str | None,
     as_json: bool,
     **search: Any,
 ) -> int:
@@ -33,34 +50,66 @@ def command(
     PROBLEM is an order, a grid file, a CSPLib .dat, a TOML model, or - for standard input.
     """
     from cpmagic.formats.load import load
-    from cpmagic.formats.squares import check_destination, write_square
+    from cpmagic.formats.writing import square_format, write_square
     from cpmagic.search import solve
 
-    problem, output = load(source, **overrides), None if output == "-" else output
+    objective = {"minimize": minimize, "maximize": maximize, "nearest": nearest or None}
+    problem = load(
+        source, **overrides, **{key: value for key, value in objective.items() if value is not None}
+    )
+    output = None if output == "-" else output
     if output:
-        check_destination(output)
-    if proof and unique:
-        raise InputError("--proof and --unique cannot be combined")
-    interrupted, start = False, time.monotonic()
+        check_destination(output, source)
+        square_format(output, problem)
+    if proof := search["proof"]:
+        from cpmagic.search.proof import Prover
+
+        for path in (Prover(proof, search["strategy"]).formula, proof):
+            check_destination(path, source, output)
+    commentary, interrupted = _Commentary(problem, as_json), False
     try:
-        if proof:
-            from cpmagic.search.proof import solve_with_proof
-
-            solution = solve_with_proof(
-                problem, proof, search["strategy"], search["seed"], search["time_limit"]
+        with progress_bar() as show:
+            solution = solve(
+                problem, progress=lambda: show(None, commentary.text), so_far=commentary.hear, **search
             )
-        else:
-            with progress_bar() as show:
-
-                def tick() -> None:
-                    show(None, f"searching for {duration(time.monotonic() - start)}")
-
-                solution = solve(problem, unique=unique, progress=tick, **search)
     except Interrupted as stop:
         solution, interrupted = stop.result, True
+    if _zero_was_typed(problem, overrides):
+        solution = replace(solution, remedies=tuple(each for each in solution.remedies if each != "blank=0"))
     if solution.square is None:
         output = None
     elif output:
-        write_square(solution.square, output)
-    code = show_solution(problem, solution, as_json, output, unique)
+        write_square(problem, solution.square, output)
+    code = show_solution(problem, solution, as_json, output, search["unique"], commentary.verdict_shown)
     return INTERRUPTED if interrupted else code
+
+
+def _zero_was_typed(problem: "Problem", overrides: dict[str, Any]) -> bool:
+    """--blank speaks of a grid's marks, and leaves a zero from --given as it is."""
+    return any(problem.givens.get(cell) == 0 for cell, _ in overrides.get("givens", ()))
+
+
+class _Commentary:
+    """Says at once what need not wait for the final answer."""
+
+    def __init__(self, problem: "Problem", as_json: bool) -> None:
+        self.verdict_shown = False
+        self._problem, self._as_json = problem, as_json
+        self._start, self._activity, self._standing = time.monotonic(), "searching", ""
+
+    @property
+    def text(self) -> str:
+        return f"{self._activity} for {duration(time.monotonic() - self._start)}"
+
+    def hear(self, answer: "Solution") -> None:
+        from cpmagic.search.solving import activity
+
+        self._activity = activity(answer)
+        if answer.status == "impossible" and not (self._as_json or self.verdict_shown):
+            show_verdict(self._problem)
+            self.verdict_shown = True
+        elif answer.objective is not None and not answer.optimal:
+            line = standing(self._problem, answer)
+            if line != self._standing:
+                note(f"{duration(time.monotonic() - self._start)}: {line}")
+            self._standing = line

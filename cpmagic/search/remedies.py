@@ -1,0 +1,45 @@
+"""Whether a "no" comes from the numbers: which wider choice of them would give a square."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from cpmagic.problem import Clues, Problem
+from cpmagic.search.deciding import by_elimination
+from cpmagic.search.finite import free_over_rationals
+from cpmagic.search.windows import decide
+from cpmagic.support.errors import InputError
+from cpmagic.support.run import Run
+
+_SECONDS = 0.6  # for all the searches together
+_SEARCHED_ORDER = 8  # above it, so short a search would only delay the answer
+
+
+def _changes(problem: Problem) -> Iterator[tuple[str, dict[str, object]]]:
+    clues = problem.givens
+    if not clues.numbers.all():
+        kept = clues.numbers != 0
+        yield "blank=0", {"givens": Clues(problem.order, clues.cells[kept], clues.numbers[kept], clues.scale)}
+    if not problem.numbers.is_any:
+        yield 'numbers="any"', {"numbers": "any"}
+    if not problem.repeats:
+        yield "repeats=True", {"repeats": True}
+
+
+def _has_square(problem: Problem, run: Run) -> bool:
+    if forced := by_elimination(problem):
+        return forced.status == "found"
+    if free_over_rationals(problem):
+        return True
+    return problem.order <= _SEARCHED_ORDER and decide(problem, run).status == "found"
+
+
+def remedies(problem: Problem, run: Run) -> tuple[str, ...]:
+    """The arguments of `load` that are shown to give this impossible problem a square, each by itself."""
+    found = []
+    with run.limited(_SECONDS) as aside:
+        aside.stats = run.share().stats  # the search's own statistics stay as they are
+        for argument, change in _changes(problem):
+            with suppress(InputError):  # the changed problem may be past a limit
+                if _has_square(problem.replace(**change), aside):
+                    found.append(argument)
+    return tuple(found)

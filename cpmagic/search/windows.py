@@ -1,0 +1,262 @@
+"""Solving over endless numbers, by searching ever wider windows of them.
+
+A *window* is the problem over finitely many of its numbers: those that the clues and the forced cells
+hold, and a range for the other blanks. A square of a window is a square of the problem. A window without
+one proves nothing, unless it reaches the ceiling that the rules put on the blanks.
+"""
+
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from cpmagic.analysis.bounds import ceiling, forced_line_sum
+from cpmagic.analysis.forcing import forcing
+from cpmagic.engines import AUTO, parse_strategy
+from cpmagic.numbers import Number, Numbers
+from cpmagic.numbers.sets import common_scale, multiplied
+from cpmagic.problem import Clues, Problem
+from cpmagic.result import Solution, Square
+from cpmagic.search.choice import ARITHMETIC
+from cpmagic.search.deciding import Report, by_elimination, decide_finite
+from cpmagic.support.errors import LimitError
+from cpmagic.support.run import Run
+
+log = logging.getLogger("cpmagic")
+
+_CELLS_A_SECOND = 25  # a window's first time limit is a second for every so many cells, and at least one
+_MOST_DOUBTS = 3  # windows left undecided before other numbers have their turn
+_FEW_BLANKS = 25  # with more, the search for smaller numbers costs more than it gives
+_TRIAL_SECONDS = 0.25  # for each window in that search
+
+
+@dataclass(frozen=True)
+class Windows:
+    """The windows whose blanks hold multiples of 1/`scale`, none of them below `least`."""
+
+    problem: Problem
+    scale: int
+    least: Number | None
+    repeats: bool
+
+    @cached_property
+    def known(self) -> Clues:
+        facts = forcing(self.problem)
+        return facts.known if facts and not facts.reason else self.problem.givens
+
+    @cached_property
+    def top(self) -> Number | None:
+        return None if self.least is None else ceiling(self.problem, self.least).top
+
+    @cached_property
+    def centre(self) -> Number:
+        """The mean of the open blanks if the line sum tells it, else where the smallest numbers are."""
+        problem, known, line_sum = self.problem, self.known, forced_line_sum(self.problem)
+        if line_sum is None or "free" in problem.kinds or len(known) == problem.size:
+            return self.least or 0
+        left = problem.order * line_sum - Fraction(sum(known.numbers.tolist()), known.scale)
+        return left / (problem.size - len(known))
+
+    def span(self, width: int) -> tuple[Number, Number]:
+        """The ends of `width` steps of 1/`scale` about the centre."""
+        low = Fraction(math.ceil(self.centre * self.scale - Fraction(width, 2)), self.scale)
+        if self.least is not None:
+            low = max(low, Fraction(self.least))
+        high = low + Fraction(width - 1, self.scale)
+        return low, high if self.top is None else min(high, self.top)
+
+    def is_last(self, width: int) -> bool:
+        return self.span(width) == (self.least, self.top)
+
+    def between(self, low: Number, high: Number) -> Problem | None:
+        """The window with this range, or None if it has too few numbers."""
+        problem = self.problem
+        if problem.numbers.is_any:
+            steps = problem.numbers.within(low * self.scale, high * self.scale)
+            inside = steps and Numbers(steps.lows, steps.highs, self.scale)
+        else:
+            inside = problem.numbers.within(low, high)
+        values, uses = np.unique(
+            multiplied(self.known.numbers, self.scale // self.known.scale), return_counts=True
+        )
+        if not problem.repeats:
+            uses = np.minimum(uses, problem.numbers.copies_of(values, self.scale))
+        if inside:
+            outside = values.repeat(np.maximum(uses - inside.copies_of(values), 0))
+            lows, highs = (np.r_[ends.repeat(inside.copies), outside] for ends in (inside.lows, inside.highs))
+        else:
+            lows = highs = values.repeat(uses)
+        if not len(lows):
+            return None
+        numbers = Numbers(lows, highs, self.scale)
+        if not self.repeats and numbers.size < problem.size:
+            return None
+        return problem.replace(numbers=numbers, repeats=self.repeats)
+
+
+def own_windows(problem: Problem) -> Windows:
+    """Those that leave out none of the problem's numbers, or of `any`, none as coarse as its clues."""
+    scales = [problem.scale]
+    if problem.numbers.is_any:
+        facts = forcing(problem)
+        scales += [numbers.scale for _, numbers in problem.memberships()]
+        if facts and not facts.reason:
+            scales.append(facts.known.scale)
+        return Windows(problem, common_scale(scales), None, problem.repeats)
+    return Windows(problem, problem.numbers.scale, problem.numbers.least, problem.repeats)
+
+
+def _preferences(plain: Windows) -> list[Windows]:
+    """For `any`, the nicest first: different numbers count for more than positive ones, while they can be had."""
+    problem, facts = plain.problem, forcing(plain.problem)
+    if not problem.numbers.is_any:
+        return [plain]
+    smallest = Fraction(1, plain.scale)
+    different, positive = replace(plain, repeats=False), replace(plain, least=smallest)
+    both = replace(positive, repeats=False)
+    if not problem.repeats:
+        return [both, different]
+    if facts and facts.twins and facts.twins[0] not in facts.known.cells:  # two open blanks are equal
+        return [positive, plain]
+    if len(np.unique(plain.known.numbers)) < len(plain.known):
+        return [both, positive, different, plain]
+    return [both, different, positive, plain]
+
+
+def _finer(windows: Windows) -> Windows:
+    """With the fractions that the equations and conditions can call for, and at least halves."""
+    facts = forcing(windows.problem)
+    forms = [*facts.forms.values(), *facts.slacks()] if facts else []
+    denominators = common_scale(factor.denominator for form in forms for factor in form.values())
+    return replace(windows, scale=common_scale([windows.scale * max(2, denominators)]))
+
+
+def _widths(windows: Windows) -> Iterator[int]:
+    """From one number a cell. They grow ever faster, since the clues may be of any size."""
+    width = windows.problem.size
+    for attempt in count():
+        yield width
+        width *= 2 ** (1 + attempt // 3)
+
+
+@dataclass
+class _Search:
+    run: Run
+    strategy: str
+    so_far: Report | None
+    patience: float  # seconds for a window
+    doubts: int = 0  # how many windows ran out of time
+
+    def at(self, windows: Windows, width: int, seconds: float) -> Solution:
+        window = windows.between(*windows.span(width))
+        if window is None:
+            return Solution("impossible", strategy=ARITHMETIC, reason="that leaves too few numbers")
+        with self.run.limited(seconds) as turn:
+            answer = decide_finite(window, turn, self.strategy, self.so_far)
+        if answer.status == "stopped" and not turn.remaining:
+            self.doubts += 1
+        return answer
+
+    def widening(self, windows: Windows, last_seconds: float) -> Solution:
+        """A square, or a proof of none in the last window, which has a time limit of its own."""
+        answer, failed, self.doubts = Solution("stopped"), 0, 0
+        for width in _widths(windows):
+            last = windows.is_last(width)
+            try:
+                answer = self.at(windows, width, last_seconds if last else self.patience)
+            except LimitError:
+                if not failed:
+                    raise
+                low, high = (windows.problem.spell(end) for end in windows.span(failed))
+                reason = f"none was found with blanks from {low} to {high}, and more is past the limits"
+                return Solution("stopped", strategy=answer.strategy, reason=reason)
+            if answer.square is not None:
+                return self.narrowed(windows, failed, width, answer)
+            if last:
+                return _for_all_numbers(windows, answer)
+            if self.run.stopped or self.doubts == _MOST_DOUBTS:
+                break
+            failed = width
+        return Solution("stopped", strategy=answer.strategy)
+
+    def narrowed(self, windows: Windows, failed: int, width: int, answer: Solution) -> Solution:
+        """The square of about the narrowest window that has one, by bisection."""
+        if not failed or windows.problem.size - len(windows.known) > _FEW_BLANKS:
+            return answer
+        while width - failed > 1 + width // 20:
+            middle = max(failed + 1, math.isqrt(failed * width))
+            trial = self.at(windows, middle, _TRIAL_SECONDS)
+            if trial.status == "stopped":
+                break
+            if trial.square is None:
+                failed = middle
+            else:
+                width, answer = middle, trial
+        return answer
+
+    def stepped(self, windows: Windows) -> Solution:
+        """Over numbers that have a least one. Windows that ran out of time are tried again with more."""
+        while True:
+            answer = self.widening(windows, math.inf)
+            if answer.status != "stopped" or not self.doubts or self.run.stopped:
+                return answer
+            self.patience *= 4
+
+    def nicest(self, plain: Windows) -> Solution:
+        """Over `any`, which turns to finer fractions only when the coarser ones have no square."""
+        while True:
+            in_doubt = False
+            for windows in _preferences(plain):
+                answer = self.widening(windows, self.patience)
+                if answer.square is not None:
+                    if in_doubt:
+                        log.info("The search for nicer numbers was cut short, so a square of them may exist.")
+                    return answer
+                if self.run.stopped:
+                    return Solution("stopped", strategy=answer.strategy)
+                in_doubt |= self.doubts > 0 and answer.status == "stopped"
+            if in_doubt:
+                self.patience *= 4
+            else:
+                plain = _finer(plain)
+
+
+def _for_all_numbers(windows: Windows, answer: Solution) -> Solution:
+    """The answer for the last window, with the ceiling that makes it hold for the problem."""
+    if answer.status != "impossible":
+        return answer
+    assert windows.top is not None and windows.least is not None
+    spell = windows.problem.spell
+    if windows.top < windows.least:
+        return replace(answer, reason=f"the rules leave some blank less than {spell(windows.least)}")
+    top = spell(Fraction(math.floor(windows.top * windows.scale), windows.scale))
+    cause = answer.reason or "a complete search up to there found no square"
+    return replace(answer, reason=f"no blank can be above {top}, and {cause}")
+
+
+def decide(problem: Problem, run: Run, strategy: str = AUTO, so_far: Report | None = None) -> Solution:
+    """One square of any problem, not yet verified, or a proof of none. Over endless numbers it may never end."""
+    if not problem.endless:
+        return decide_finite(problem, run, strategy, so_far)
+    forced = by_elimination(problem)
+    if forced and (forced.square is None or parse_strategy(strategy)[0] == AUTO):
+        return forced
+    search = _Search(run, strategy, so_far, patience=max(1.0, problem.size / _CELLS_A_SECOND))
+    windows = own_windows(problem)
+    return search.nicest(windows) if problem.numbers.is_any else search.stepped(windows)
+
+
+def given_up(square: Square) -> tuple[str, ...]:
+    """Which of the preferences for `any` this square does not meet."""
+    numbers = np.sort(square, axis=None)
+    lost = {
+        "whole": square.dtype == object and any(number.denominator > 1 for number in numbers),
+        "different": (numbers[1:] == numbers[:-1]).any(),
+        "positive": numbers[0] <= 0,
+    }
+    return tuple(word for word, is_lost in lost.items() if is_lost)
