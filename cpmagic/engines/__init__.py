@@ -25,6 +25,7 @@ _BUILT_IN = {
     "cpsat-series": Entry(
         "series.with_cpsat", "CP-SAT enumerates the sets of rows; compiled code completes each"
     ),
+    "cp": Entry("cp.strategy", "OR-Tools' propagation solver, which backtracks and learns nothing"),
     "sat": Entry("sat.strategy", "a CNF encoding on a PySAT solver or an outside binary"),
     "series": Entry("series.strategy", "compiled search over whole lines as sets of numbers, up to order 5"),
     "cells": Entry("cells.strategy", "compiled cell-by-cell search that computes forced cells"),

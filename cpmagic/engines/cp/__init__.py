@@ -1,0 +1,1 @@
+"""The strategy `cp`: OR-Tools' propagation solver, which backtracks and learns nothing."""

@@ -1,0 +1,166 @@
+"""A normal form as a model for the solver, and the search of that model."""
+
+import operator
+from collections.abc import Container, Iterator, Sequence
+from functools import reduce
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+from ortools.constraint_solver import pywrapcp
+
+from cpmagic.analysis.constraints import ITSELF, Constraint, Table
+from cpmagic.analysis.form import Form
+from cpmagic.engines.batching import Batcher
+from cpmagic.engines.cp.scope import is_range
+from cpmagic.engines.enumeration import Emit
+from cpmagic.numbers import Ints
+from cpmagic.result import Batch
+from cpmagic.support.run import Run
+
+_NARROW = 2**10  # in a range no wider than this, missing numbers cost little as holes in the domains
+_SHORT = 5  # up to so many terms, nested additions propagate faster than the solver's own sum
+_WORD_BITS = 62
+_BRANCHES_UNWATCHED = 500  # about a millisecond of search
+
+
+class Model:
+    """One variable for each cell. It holds the cell's number or, where the numbers lie far apart, its rank.
+
+    Equations that hold one of the `late` cells propagate only after the others have found no dead end.
+    """
+
+    def __init__(self, form: Form, late: Container[int] = ()) -> None:
+        self.solver = pywrapcp.Solver("cpmagic")
+        self._problem, self._numbers = form.problem, form.problem.numbers
+        self._narrow = self._numbers.high - self._numbers.low <= _NARROW
+        self._ranked = not self._narrow and not is_range(self._numbers)
+        self._entries: dict[tuple[int, Table], Any] = {}
+        self.cells = [self._variable(form.runs(cell)) for cell in range(self._problem.size)]
+        for constraint in form.constraints:
+            if constraint.is_linear_equation and any(cell in late for cell in constraint.cells):
+                self._add_delayed(constraint)
+            else:
+                self.solver.Add(self._translated(constraint))
+        if self._problem.distinct:
+            self._add_all_different()
+        elif not self._problem.repeats:
+            self._add_cardinalities()
+
+    def _encoded(self, numbers: Ints) -> Any:
+        return (self._numbers.rank(numbers) if self._ranked else numbers).tolist()
+
+    def _variable(self, runs: list[list[int]]) -> Any:
+        ends = self._encoded(np.array(runs))
+        if len(ends) == 1:
+            return self.solver.IntVar(*ends[0])
+        return self.solver.IntVar([value for low, high in ends for value in range(low, high + 1)])
+
+    def _add_all_different(self) -> None:
+        """Only a fixed cell's number is taken from the others: reasoning on bounds costs more than it saves."""
+        solver, fixed = self.solver, [cell for cell in self.cells if cell.Bound()]
+        if not self._narrow or not fixed:
+            solver.Add(solver.AllDifferent(self.cells, False))
+            return
+        # Cells that are fixed from the start stand apart, so that no assignment has to visit them.
+        blanks, taken = [cell for cell in self.cells if not cell.Bound()], [cell.Min() for cell in fixed]
+        solver.Add(solver.AllDifferent(fixed, False))
+        solver.Add(solver.AllDifferent(blanks, False))
+        for cell in blanks:
+            solver.Add(solver.NotMemberCt(cell, taken))
+
+    def _add_cardinalities(self) -> None:
+        values = self._numbers.values()
+        most = self._numbers.copies_of(values)
+        least = np.maximum(most - (self._numbers.size - self._problem.size), 0)
+        self.solver.Add(
+            self.solver.Distribute(self.cells, self._encoded(values), least.tolist(), most.tolist())
+        )
+
+    def _entry(self, cell: int, table: Table) -> Any:
+        """The cell as the table sees it."""
+        if table == ITSELF and not self._ranked:
+            return self.cells[cell]
+        if (cell, table) not in self._entries:
+            if self._ranked:
+                numbers, index = self._numbers.values(), self.cells[cell]
+            else:
+                numbers = np.arange(self._numbers.low, self._numbers.high + 1)
+                index = (self.cells[cell] - self._numbers.low).Var()
+            self._entries[cell, table] = self.solver.Element(table.of(numbers).tolist(), index)
+        return self._entries[cell, table]
+
+    def _translated(self, constraint: Constraint) -> Any:
+        if not constraint.cells:
+            return self.solver.FalseConstraint()
+        entries = [self._entry(cell, constraint.table) for cell in constraint.cells]
+        if len(entries) <= _SHORT:
+            total = reduce(operator.add, map(operator.mul, entries, constraint.weights))
+        else:
+            total = self.solver.ScalProd([entry.Var() for entry in entries], constraint.weights)
+        return constraint.holds_for(total)
+
+    def _add_delayed(self, equation: Constraint) -> None:
+        """The solver has no priority for a constraint, only for the demon that runs it when a bound moves."""
+        demon = self.solver.DelayedConstraintInitialPropagateCallback(self._translated(equation))
+        start = self.solver.IntVar(0, 1)  # moves at the start, in case no cell does
+        for variable in (start, *(self.cells[cell] for cell in equation.cells)):
+            variable.WhenRange(demon)
+        self.solver.Add(start == 1)
+
+    def search(self, phase: Any, run: Run, emit: Emit, monitors: Sequence[Any] = ()) -> bool:
+        """Hand `emit` the squares that the phase leads to. Returns False if `run` stopped it."""
+        solver, answers = self.solver, chain.from_iterable(_stop_answers(run))
+        limit = solver.CustomLimit(answers.__next__)
+        packing = _Packing(self.cells)
+
+        def unpack(words: Batch) -> None:
+            values = packing.unpacked(words)
+            emit(self._numbers.nth(values) if self._ranked else values)
+
+        batcher = Batcher(len(packing.words), unpack)
+        solver.NewSearch(phase, [limit, *monitors])
+        try:
+            while solver.NextSolution() and not run.stopped:
+                batcher.add(map(pywrapcp.IntExpr.Min, packing.words))
+            finished = not run.stopped
+        finally:
+            solver.EndSearch()
+        batcher.flush()
+        run.stats["decisions"] += solver.Branches()
+        run.stats["conflicts"] += solver.Failures()
+        return finished
+
+
+class _Packing:
+    """Variables side by side in a few words, since each call into the solver costs more than the arithmetic.
+
+    The words are expressions that no constraint holds, so they are only computed when they are read.
+    """
+
+    def __init__(self, variables: Sequence[Any]) -> None:
+        self._count, self._lows = len(variables), [variable.Min() for variable in variables]
+        self._bits = max(max(variable.Max() - variable.Min() for variable in variables).bit_length(), 1)
+        self._shifts = range(0, _WORD_BITS - self._bits + 1, self._bits)
+        digits = list(map(operator.sub, variables, self._lows))
+        self.words = [
+            reduce(
+                operator.add,
+                (digit * 2**shift for digit, shift in zip(digits[start:], self._shifts, strict=False)),
+            )
+            for start in range(0, len(digits), len(self._shifts))
+        ]
+
+    def unpacked(self, words: Batch) -> Batch:
+        digits = (words[:, :, None] >> np.array(self._shifts)) % 2**self._bits
+        return np.asarray(digits.reshape(len(words), -1)[:, : self._count] + self._lows)
+
+
+def _stop_answers(run: Run) -> Iterator[Iterator[bool]]:
+    """Answers to the solver, which asks at every branch whether to stop.
+
+    Chained, most of them cost no Python code. The rest let other threads have the GIL, and so stop the run.
+    """
+    while not run.stopped:
+        yield repeat(False, _BRANCHES_UNWATCHED)
+    yield repeat(True)
