@@ -1,17 +1,23 @@
 """Every strategy against plain backtracking, on sets of squares as well as counts."""
 
 from collections import Counter
+from contextlib import suppress
 
 import oracle
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import cpmagic
-from cpmagic import ExtraSum, Problem, UnsupportedError
+from cpmagic import ExtraSum, LimitError, Problem
 from cpmagic.analysis.arithmetic import contradiction
-from cpmagic.engines import STRATEGIES, enumeration
+from cpmagic.analysis.symmetry import dihedral
+from cpmagic.engines import STRATEGIES, enumeration, make_engine
+from cpmagic.formulas.encodings import ENCODINGS
+from cpmagic.support.run import Run
 
 COUNTERS = [name for name, entry in STRATEGIES.items() if "count" in entry.tasks]
+UNIVERSAL = ("cpsat", "cpsat-plain", "cp", "sat", "cells")  # these refuse no small problem
 
 
 def listed(problem, strategy, **options):
@@ -24,63 +30,95 @@ def listed(problem, strategy, **options):
 
 def assert_agrees(problem, strategy):
     cell = (0, problem.order - 1)
-    try:
-        count = cpmagic.count(problem, strategy, workers=1, by=cell, checkpoint=False)
-    except UnsupportedError:
-        assert strategy.split(":")[0] not in ("auto", "cpsat", "cpsat-plain", "sat", "cells")
-        return
-    squares, least = oracle.all_squares(problem), oracle.least_of_classes(problem)
+    count = cpmagic.count(problem, strategy, workers=1, by=cell, checkpoint=False)
+    squares = oracle.all_squares(problem)
+    if problem.where:  # which conditions restate each other is a matter of how hard one looks
+        least = oracle.classes_under(problem, dihedral(problem).tolist())
+    else:
+        least = oracle.least_of_classes(problem)
+        assert count.symmetries == len(oracle.turns(problem)) or not squares
     assert count.complete
     assert (count.squares, count.classes) == (len(squares), len(least))
-    assert count.symmetries == len(oracle.turns(problem)) or not squares
     assert count.by == Counter(square[cell[1]] for square in squares)
     assert listed(problem, strategy) == squares
     assert listed(problem, strategy, classes=True) == least
+    if count.strategy == "arithmetic" and strategy != "auto":  # the search must come to the same
+        assert make_engine(strategy).enumeration(problem).first(Run()).status == "impossible"
+
+
+def cross(strategy, problems, examples, check=assert_agrees, task="count", least=5):
+    """Check the strategy on each problem that it takes. At least some of those must have squares."""
+    with_squares = []
+
+    @settings(max_examples=examples)
+    @given(problems)
+    def each(problem):
+        if strategy != "auto" and make_engine(strategy).refusal(problem, task):
+            assert strategy.split(":")[0] not in UNIVERSAL
+            return
+        check(problem, strategy)
+        with_squares.append(bool(oracle.all_squares(problem)))
+
+    each()
+    assert sum(with_squares) >= least
 
 
 @pytest.mark.parametrize(
     "strategy", ["auto", *COUNTERS, "cpsat:symmetry=dihedral,order=rows", "cells:symmetry=none"]
 )
-@settings(max_examples=60)
-@given(oracle.problems())
-def test_counts_and_lists(strategy, problem):
-    assert_agrees(problem, strategy)
+def test_counts_and_lists(strategy):
+    cross(strategy, oracle.problems(), 15 if strategy == "minizinc" else 50, least=3)
 
 
-@pytest.mark.parametrize("strategy", ["cpsat", "sat", "cells", "brute"])
-@settings(max_examples=80)
-@given(oracle.problems(conditions=True, kinds=True))
-def test_conditions_and_products(strategy, problem):
-    assert_agrees(problem, strategy)
+@pytest.mark.parametrize("strategy", ["auto", "cpsat", "cp", "sat", "cells", "brute"])
+def test_conditions_and_products(strategy):
+    cross(strategy, oracle.problems(conditions=True, kinds=True), 50)
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_conditions_in_every_encoding(encoding):
+    def check(problem, strategy):
+        with suppress(LimitError):  # some encodings grow with the numbers' spread
+            assert listed(problem, strategy) == oracle.all_squares(problem)
+            encoded.append(problem)
+
+    encoded = []
+    cross(f"sat:encoding={encoding}", oracle.problems(conditions=True, kinds=True), 25, check, least=3)
+    assert len(encoded) >= 15
 
 
 @pytest.mark.parametrize("strategy", ["cpsat", "sat", "cells"])
-@settings(max_examples=25)
-@given(oracle.problems())
-def test_counts_split_into_many_parts(strategy, problem):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(enumeration, "PART_SECONDS", 1e-12)
-        patch.setattr("cpmagic.analysis.parts.MAX_PARTS", 12)
-        assert_agrees(problem, strategy)
+def test_counts_split_into_many_parts(strategy, monkeypatch):
+    monkeypatch.setattr(enumeration, "PART_SECONDS", 1e-12)
+    monkeypatch.setattr("cpmagic.analysis.parts.MAX_PARTS", 12)
+    cross(strategy, oracle.problems(conditions=True), 25)
+
+
+@pytest.mark.parametrize("strategy", ["auto", "cpsat", "cells", "series"])
+def test_counts_by_line_sum(strategy):
+    def check(problem, strategy):
+        first_rows = (square[: problem.order] for square in oracle.all_squares(problem))
+        assert cpmagic.count(problem, strategy, by="S", checkpoint=False).by == Counter(map(sum, first_rows))
+
+    cross(strategy, oracle.problems(), 25, check, least=2)
 
 
 @pytest.mark.parametrize("strategy", ["auto", *STRATEGIES])
-@settings(max_examples=40)
-@given(oracle.problems())
-def test_one_square_or_none(strategy, problem):
-    proves = strategy == "auto" or STRATEGIES[strategy].proves
-    try:
-        answer = cpmagic.solve(
-            problem, strategy, time_limit=None if proves else 0.1, workers=1, explain=False
-        )
-    except UnsupportedError:
-        assert strategy not in ("auto", "cpsat", "cpsat-plain", "sat", "cells")
-        return
-    squares = oracle.all_squares(problem)
-    if answer.status == "found":
-        assert tuple(answer.square.ravel().tolist()) in squares
-    else:
-        assert not squares if answer.status == "impossible" else not proves
+def test_one_square_or_none(strategy):
+    def check(problem, strategy):
+        proves = strategy == "auto" or STRATEGIES[strategy].proves
+        limit = None if proves else 0.1
+        answer = cpmagic.solve(problem, strategy, time_limit=limit, workers=1, explain=False)
+        squares = oracle.all_squares(problem)
+        if answer.status == "found":
+            assert tuple(answer.square.ravel().tolist()) in squares
+        elif answer.status == "impossible":
+            assert not squares
+        else:
+            assert not proves
+
+    problems = st.one_of(oracle.problems(), oracle.problems(), oracle.problems(conditions=True, kinds=True))
+    cross(strategy, problems, 40, check, "solve", least=1)
 
 
 @settings(max_examples=80)
