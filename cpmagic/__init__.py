@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from cpmagic.search import Listing, count, solve, squares
     from cpmagic.search.catalogue import strategies
     from cpmagic.search.estimate import Estimate, estimate
-    from cpmagic.search.export import decode, export
+    from cpmagic.search.export import Export, decode, export, export_folder
+    from cpmagic.search.generation import Puzzle, generate
     from cpmagic.verify import check
 
 _HOMES = {
@@ -35,14 +36,42 @@ _HOMES = {
     "search": ("Listing", "count", "solve", "squares"),
     "search.catalogue": ("strategies",),
     "search.estimate": ("Estimate", "estimate"),
-    "search.export": ("decode", "export"),
+    "search.export": ("Export", "decode", "export", "export_folder"),
+    "search.generation": ("Puzzle", "generate"),
     "verify": ("check",),
 }
 
 __all__ = [
-    "Check", "Count", "CpmagicError", "Estimate", "ExtraSum", "InputError", "Interrupted", "LimitError", "Listing",
-    "Problem", "Solution", "TimeLimitError", "UnsupportedError", "WrongAnswerError", "__version__", "check", "count",
-    "decode", "estimate", "export", "load", "solve", "squares", "strategies", "to_cnf", "to_cpsat",
+    "Check",
+    "Count",
+    "CpmagicError",
+    "Estimate",
+    "Export",
+    "ExtraSum",
+    "InputError",
+    "Interrupted",
+    "LimitError",
+    "Listing",
+    "Problem",
+    "Puzzle",
+    "Solution",
+    "TimeLimitError",
+    "UnsupportedError",
+    "WrongAnswerError",
+    "__version__",
+    "check",
+    "count",
+    "decode",
+    "estimate",
+    "export",
+    "export_folder",
+    "generate",
+    "load",
+    "solve",
+    "squares",
+    "strategies",
+    "to_cnf",
+    "to_cpsat",
 ]  # fmt: skip
 
 

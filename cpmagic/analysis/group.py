@@ -124,6 +124,11 @@ class Group:
         less = [Constraint.of([(a, 1), (b, -1)], "<=", -gap) for a, b in self.less]
         return less + [Constraint.of([(a, 1), (b, 1)], "<=", self.pair_sum) for a, b in self.capped]
 
+    @property
+    def broken(self) -> list[Any]:
+        """What a stored layout records of the group."""
+        return [self.size, *map(list, (*self.less, *self.capped))]
+
     @cached_property
     def _tree(self) -> Moves:
         return _as_tree(self.moves, self.order)

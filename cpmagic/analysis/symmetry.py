@@ -1,16 +1,20 @@
-"""Finding a problem's symmetries: propose whole groups of moves, and keep those that map it to itself."""
+"""Finding a problem's symmetries: the moves that keep its clues, its rules and its conditions."""
 
-import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cpmagic.analysis import automorphisms
+from cpmagic.analysis.automorphisms import Chain, GaveUpError, Graph, Matcher, Move, graph_of
 from cpmagic.analysis.constraints import ITSELF, Constraint, Table
 from cpmagic.analysis.elimination import eliminate
+from cpmagic.analysis.families import families
 from cpmagic.analysis.form import Form, form_without_clues, weights_of
 from cpmagic.analysis.group import Group, Moves
 from cpmagic.numbers import Numbers
@@ -20,55 +24,7 @@ from cpmagic.support.limits import MAX_COUNT_ORDER
 
 LEVELS = ("none", "dihedral", "full")
 
-# The orders up to which each family is small enough to try move by move. Beyond, only the dihedral group is used.
-_ANY_LINES, _TORUS, _PAIRED_LINES, _TIED_LINES = 5, 7, 7, 9
-
-
-def _line_moves(rows: NDArray[Any], columns: NDArray[Any]) -> Moves:
-    """Each row permutation with the column permutation beside it, plain and transposed."""
-    n = rows.shape[1]
-    grids = rows[:, :, None] * n + columns[:, None, :]
-    return np.concatenate([grids, grids.transpose(0, 2, 1)]).reshape(-1, n * n)
-
-
-def _every_pairing(permutations: NDArray[Any]) -> Moves:
-    first, second = np.divmod(np.arange(len(permutations) ** 2), len(permutations))
-    return _line_moves(permutations[first], permutations[second])
-
-
-def _paired_permutations(n: int) -> NDArray[Any]:
-    """The permutations that keep opposite lines opposite."""
-    found = []
-    for half in itertools.permutations(range(n // 2)):
-        for lines in itertools.product(*((line, n - 1 - line) for line in half)):
-            found.append([*lines, *[n // 2] * (n % 2), *(n - 1 - line for line in reversed(lines))])
-    return np.array(found)
-
-
-def _torus_moves(n: int) -> Moves:
-    """Every invertible affine map of the grid taken as a torus: shifts, shears and scalings."""
-    row, column = np.divmod(np.arange(n * n), n)
-    maps = np.array(
-        [m for m in itertools.product(range(n), repeat=4) if math.gcd(m[0] * m[3] - m[1] * m[2], n) == 1]
-    )
-    linear = (maps[:, :1] * row + maps[:, 1:2] * column) % n * n + (
-        maps[:, 2:3] * row + maps[:, 3:] * column
-    ) % n
-    shifts = (row[:, None] + row) % n * n + (column[:, None] + column) % n
-    return np.asarray(shifts[:, linear].reshape(-1, n * n))
-
-
-def _families(n: int) -> Iterator[Moves]:
-    """Groups that contain the rotations and reflections. What a problem keeps of a group is a group."""
-    if n <= _ANY_LINES:
-        yield _every_pairing(np.array(list(itertools.permutations(range(n)))))
-    elif n <= _PAIRED_LINES:
-        yield _every_pairing(_paired_permutations(n))
-    else:
-        lines = _paired_permutations(n)
-        yield _line_moves(np.r_[lines, lines], np.r_[lines, lines[:, ::-1]])
-    if 4 <= n <= _TORUS:
-        yield _torus_moves(n)
+_MOST_ENTRIES = 2**21  # moves × cells, in a group that is listed move by move
 
 
 def _keeping_clues(problem: Problem, moves: Moves, mirrored: bool = False) -> Moves:
@@ -134,6 +90,12 @@ def _general_solution(form: Form, table: Table) -> NDArray[Any]:
     return np.array([point[column] for column in range(width)], object)
 
 
+def _complement(problem: Problem, point: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(
+        np.r_[(problem.numbers.low + problem.numbers.high) * point[-1] - point[:-1], point[-1:]]
+    )
+
+
 def _excess(constraint: Constraint, point: NDArray[Any], moves: Moves) -> NDArray[Any]:
     """The constraint's sum less its total, at the point's image under each move. Machine words wrap round."""
     weights = np.array([*constraint.weights, -constraint.total], object)
@@ -162,9 +124,7 @@ def _keeping_rules(problem: Problem, moves: Moves, mirrored: bool = False) -> Mo
     for table in form.tables:
         point = image = _general_solution(form, table)
         if mirrored:
-            image = np.r_[(problem.numbers.low + problem.numbers.high) * point[-1] - point[:-1], point[-1:]]
-            if sorted(image[:-1]) == sorted(point[:-1]):
-                return moves[:0]  # the complement is a cell move already, as in an associative square
+            image = _complement(problem, point)
         # A first pass in machine words leaves few moves for the exact one.
         for values in ((image % 2**64).astype(np.uint64), image):
             for equation in form.equations(table):
@@ -177,24 +137,90 @@ def _keeping_rules(problem: Problem, moves: Moves, mirrored: bool = False) -> Mo
     return moves
 
 
+def _keeping(problem: Problem, moves: Moves, mirrored: bool = False) -> Moves:
+    return _keeping_rules(problem, _keeping_clues(problem, moves, mirrored), mirrored)
+
+
+@lru_cache(maxsize=8)
+def _graph(problem: Problem, mirrored: bool) -> Graph:
+    return graph_of(form_without_clues(problem), mirrored)
+
+
+def _matcher(problem: Problem, mirrored: bool = False) -> Matcher:
+    def keeps(move: Move) -> bool:
+        return bool(len(_keeping(problem, move[None], mirrored)))
+
+    return Matcher(_graph(problem, mirrored), _graph(problem, False), keeps)
+
+
+def _worth_searching(problem: Problem) -> bool:
+    return 3 <= problem.order <= automorphisms.MAX_ORDER and form_without_clues(problem).possible
+
+
+def _may_complement(problem: Problem) -> bool:
+    """Whether the complement could keep the problem. Where it is a cell move already, it adds nothing."""
+    form, numbers = form_without_clues(problem), problem.numbers
+    if not numbers.mirrored or not set(form.tables) <= {ITSELF}:
+        return False
+    if not form.tables:
+        return True
+    point = _general_solution(form, ITSELF)
+    return sorted(_complement(problem, point)[:-1]) != sorted(point[:-1])
+
+
+def stabiliser_chain(problem: Problem, order: Sequence[int], fixed: Sequence[int] = ()) -> Chain:
+    """Every cell move that keeps the problem and the `fixed` cells, however many, or else only the identity."""
+    if _worth_searching(problem):
+        with suppress(GaveUpError):
+            return _matcher(problem).chain([*order, *problem.givens.cells.tolist()], fixed)
+    return Chain([], [])
+
+
+def _blanks(problem: Problem) -> tuple[int, ...]:
+    return tuple(np.setdiff1d(np.arange(problem.size), problem.givens.cells).tolist())
+
+
+def _larger(group: Group, moves: Moves, mirror: Move | None) -> Group:
+    """The group of these moves, if it is the larger and has the rotations and reflections.
+
+    It may lack one that `dihedral` saw as written, when two conditions were eliminated differently.
+    """
+    found = replace(group, moves=moves[np.lexsort(moves.T[::-1])], mirror=mirror)
+    if found.size > group.size and all((moves == move).all(1).any() for move in group.dihedral):
+        return found
+    return group
+
+
+def _from_families(problem: Problem) -> Group:
+    best = find_group(problem, "dihedral")
+    for family in families(problem.order) if _worth_searching(problem) else ():
+        mirrors = _keeping(problem, family, mirrored=True) if _may_complement(problem) else []
+        best = _larger(best, _keeping(problem, family), next(iter(mirrors), None))
+    return best
+
+
 @lru_cache(maxsize=8)
 def find_group(problem: Problem, level: str = "full") -> Group:
-    """The symmetries to break: none, the rotations and reflections, or the largest group in reach."""
+    """The symmetries to break: none, the rotations and reflections, or the largest group that can be listed."""
     if level not in LEVELS:
         raise unknown("symmetry", level, LEVELS)
-    rigid = dihedral(problem)
-    blanks = tuple(np.setdiff1d(np.arange(problem.size), problem.givens.cells).tolist())
-    best = Group(problem, rigid if level != "none" and problem.order > 1 else rigid[:1], rigid, None, blanks)
-    if level != "full" or not 3 <= problem.order <= _TIED_LINES or not form_without_clues(problem).possible:
-        return best
-    complements = problem.numbers.mirrored and set(form_without_clues(problem).tables) <= {ITSELF}
-    for family in _families(problem.order):
-        moves = _keeping_rules(problem, _keeping_clues(problem, family))
-        mirrors = (
-            _keeping_rules(problem, _keeping_clues(problem, family, True), True) if complements else moves[:0]
-        )
-        found = Group(problem, moves[np.lexsort(moves.T[::-1])], rigid, next(iter(mirrors), None), blanks)
-        # Two spellings of one condition may hide a rotation here that `dihedral` saw as written.
-        if found.size > best.size and all((moves == move).all(1).any() for move in rigid):
-            best = found
-    return best
+    if level != "full":
+        rigid = dihedral(problem)
+        moves = rigid if level == "dihedral" and problem.order > 1 else rigid[:1]
+        return Group(problem, moves, rigid, None, _blanks(problem))
+    chain = stabiliser_chain(problem, _blanks(problem))
+    if chain.size * problem.size > _MOST_ENTRIES:
+        return _from_families(problem)
+    mirror = None
+    if _worth_searching(problem) and _may_complement(problem):
+        with suppress(GaveUpError):
+            mirror = _matcher(problem, mirrored=True).any_move()
+    return _larger(find_group(problem, "dihedral"), chain.moves(problem.size), mirror)
+
+
+def group_as_stored(problem: Problem, level: str, order: Sequence[int], broken: object) -> Group:
+    """The group under which a stored layout was split, if this release still knows it."""
+    group = find_group(problem, level).along(order)
+    if group.broken == broken or level != "full":
+        return group
+    return _from_families(problem).along(order)

@@ -10,7 +10,7 @@ from cpmagic.analysis.form import Bounds, Form
 from cpmagic.analysis.group import Group
 from cpmagic.analysis.parts import Tree
 from cpmagic.analysis.plan import best_order, make_plan
-from cpmagic.analysis.symmetry import find_group
+from cpmagic.analysis.symmetry import find_group, group_as_stored
 from cpmagic.problem import Problem
 from cpmagic.result import Batch, Solution, Tally
 from cpmagic.support.run import Run
@@ -98,9 +98,12 @@ class CellEnumeration(Enumeration):
     def __init__(
         self, problem: Problem, symmetry: str, layout: Layout | None, order: tuple[int, ...] | None = None
     ) -> None:
-        group = find_group(problem, symmetry)
-        order = tuple(layout["order"]) if layout else order or best_order(group)
-        self.group = group = group.along(order)
+        if layout:
+            group = group_as_stored(problem, symmetry, layout["order"], layout["broken"])
+        else:
+            group = find_group(problem, symmetry)
+            group = group.along(order or best_order(group))
+        self.group, order = group, group.order
         self.plan = make_plan(problem, order)
         self.form = self.plan.form.adding(group.breaking)
         self.tree = Tree(self.plan, group)
@@ -111,7 +114,7 @@ class CellEnumeration(Enumeration):
             "order": list(order),
             "shape": [depth, pieces],
             "parts": self._split.digest(),
-            "broken": [group.size, *map(list, (*group.less, *group.capped))],
+            "broken": group.broken,
         }
         super().__init__(group, len(self._split), layout, cpu_seconds)
 
