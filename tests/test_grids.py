@@ -5,6 +5,7 @@ import io
 import json
 import re
 import shlex
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ from hypothesis import strategies as st
 
 from cpmagic import InputError, LimitError, Problem, load
 from cpmagic.formats.grid import read_grid
-from cpmagic.formats.load import load_square
 from cpmagic.formats.text import read_text
 
 INPUTS = Path(__file__).parent / "data" / "inputs"
@@ -23,10 +23,8 @@ with (INPUTS / "expected.tsv").open(encoding="utf-8") as table:
 
 # What the messages that expected.tsv describes in words must hold.
 MESSAGES = {
-    "out-of-range.txt": "12 at row 1, column 1 is not in 1..9.*--numbers",
     "ragged.txt": "line 3 has 3 cells, not 4",
     "typo.txt": 'line 2, column 2: "1O"',
-    "fraction.txt": "4.5 is not a whole number",
     "nothing.txt": "the file holds no grid",
     "used-twice.txt": "(?s)row 1, column 2.*row 3, column 3",
     "impossible.txt": r"row \d, column \d = ",
@@ -94,31 +92,55 @@ FORMS = {
     "latex": "\\begin{tabular}{|c|c|c|}\\hline\n$8$ & & 6 \\\\ \\hline\n & & \\\\\n & 9 & 2 \\\\\n\\end{tabular}",
     "arabic": "\u200f٨،؟،٦\n؟،؟،؟\n؟،٩،٢",
     "devanagari": "८ . ६\n. . .\n. ९ २",
+    "header with trailing commas": "1,2,3,\n8,,6,\n,,,\n,9,2,",
+    "labels with a dot": ". 1 2 3\n1 8 . 6\n2 . . .\n3 . 9 2",
+    "labels in words": "Row,One,Two,Three\nTop,8,,6\nMiddle,,,\nBottom,,9,2",
+    "header without a corner": "V1 V2 V3\nr1 8 . 6\nr2 . . .\nr3 . 9 2",
+    "blanks in words": "8,blank,6\nblank,blank,blank\nempty,9,2",
+    "offset": ",,,\n,8,?,6\n,?,?,?\n,?,9,2",
+    "any key": '{"n": 3, "note": "#1 of a//b", "x": [[8, null, 6], [null, null, null], [null, 9, 2]]}\n----------',
+    "minizinc": "x = [| 8, _, 6 | _, _, _ | _, 9, 2 |];",
+    "latex left": r"\[M = \left[\begin{array}{ccc}8 & \square & \mathbf{6} \\ & & \\[2pt] & 9 & 2\end{array}\right]\]",
+    "latex document": "\\documentclass[a4]{article}\n\\begin{document}\n$\\left(\\begin{matrix}\n8 & ? & 6 \\\\\n"
+    "? & ? & ? \\\\\n? & 9 & 2\n\\end{matrix}\\right)$\n\\end{document}",
+    "tight slashes": "8 . 6/. . ./. 9 2",
     "wide spaces": "８\u3000□\u3000６\n□\u3000□\u3000□\n□\u3000９\u3000２",
 }
 
 REFUSED = {
     "8 1 6\n3 5 7": "2 rows of 3 cells",
-    "8 1 6\n3 5 7\n4 9 2\n15 15 15": "4 rows of 3 cells",
+    "8 1 6\n3 5 7\n4 9 2\n15 15 14": "4 rows of 3 cells",
     "8 1\n3 5 7\n4 9 2": "line 1 has 2 cells, not 3",
     "8   6\n3 5 7\n4 9 2": "mark each blank",
     "| 8 | 1 | 6 |\n| 3 | 5 |\n| 4 | 9 | 2 |": "line 2 has 2 cells, not 3",
-    "B 1 6\n3 5 7\n4 9 2": 'line 1, column 1: "B"',
-    "B,,\n3,5,\n4,9,": 'line 1, column 1: "B"',
-    "a b 6\n3 5 7\n4 9 2": 'line 1, column 1: "a"',
-    "8 1 6\n3 5 7\n4 g Z": 'line 3, column 2: "g"',
+    "8B 1 6\n3 5 7\n4 9 2": 'line 1, column 1: "8B"',
+    "8B,,\n3,5,\n4,9,": 'line 1, column 1: "8B"',
+    "aa bb 6\n3 5 7\n4 9 2": 'line 1, column 1: "aa"',
+    "8 1 6\n3 5 7\n4 gg ZZ": 'line 3, column 2: "gg"',
+    "8 1 6\n3 5/0 7\n4 9 2": '"5/0"',
     "8 1 6\n3 5² 7\n4 9 2": "line 2, column 2",
     "8 1 6\n(3) 5 (7)\n4 9 2": r'"\(3\)"',
     "#REF!,1,6\n3,5,7\n4,9,2": "#REF!",
     "8;1;6\n3;1.000;7\n4;9;2": "decimal mark or a thousands separator",
-    "8;1;6\n3;4,5;7\n4;9;2": "4,5 is not a whole number",
     "8 1 6\n3 1e30 7\n4 9 2": "past the limit",
     ",,\n8,1,6\n3,5,7\n,,": "unclear which empty rows",
     ",1,6,\n,5,7,\n,9,2,": "unclear which empty columns",
     "[[8, 1, 6], [3, 5, 7], [4, 9": "closing bracket",
     "[[8,1,6],[3,5,7],[4,9,2]]\n[[6,1,8],[7,5,3],[2,9,4]]": "another grid",
     '{"square": null, "conflict": [[1, 1, 1], [1, 2, 2], [1, 3, 3]]}': "no list of rows",
-    '{"grid": [[1]], "sum": 5}': "only a grid",
+    '{"grid": [[1]], "givens": [[1, 1, 1]]}': "put givens in an option",
+    '{"puzzle": [[0]], "solution": [[1]]}': '"puzzle" and "solution"',
+    '{"clues": [[1, 1, 8], [2, 2, 5], [3, 3, 2]]}': "either three clues or",
+    "1,,,\n,16,,\n,,7,": "either a row is missing",
+    "1,,,\n\n,,7,\n,2,,": "either a row is missing",
+    "1,,,\n,,,\n,,7,\nfoo,2,bar,baz": 'line 4, column 1: "foo"',
+    "1,,,\n,,,\n,,7,\nfoo,2,bar": "either a row is missing",
+    "foo,bar,baz,qux\n1,,,\n,,,\n,,7,": "3 rows of 4 cells|foo",
+    "4x4 puzzle,,,\n1,,,\n,6,,\n,,7,": "gives order 4, but the grid reads as order 3",
+    "Order 4\n8 . .\n. 5 .\n. . .": "gives order 4",
+    "4\n8 . .\n. 5 .\n. . .": "gives order 4",
+    '{"n": 4, "grid": [[8, 0, 0], [0, 5, 0], [0, 0, 0]]}': "gives order 4",
+    "Lo Shu,,,\n,,,\n,8,,6\n,,,\n,,9,2": "a margin or blanks",
     "1514,,\n" + CSV: "if line 1 is a title",
     "16\t3\t\t13\n\t\t\t\n9\t\t7\t12\n\t1 5\t14\t": 'line 4, column 2: "1 5"',
     "16,3,,13\n,,,\n9,,7,12\n,1 5,14,": 'line 4, column 2: "1 5"',
@@ -130,7 +152,12 @@ REFUSED = {
 
 def cells_of(text):
     grid = read_grid(text)
-    return np.where(grid.filled, grid.values, None).tolist()
+    numbers = grid.values.astype(object) * Fraction(1, grid.scale)
+    found = np.where(grid.filled, numbers, None).tolist()
+    for letter, places in grid.letters.items():
+        for row, column in places:
+            found[row][column] = letter
+    return found
 
 
 @pytest.mark.parametrize(("name", "options", "code", "outcome"), EXPECTED, ids=[row[0] for row in EXPECTED])
@@ -157,6 +184,93 @@ def test_what_is_wrong_or_ambiguous_is_named(text):
 @pytest.mark.parametrize("text", ['"1,250",7\n-3,"12,000"', "1 250;7\n−3;12\u202f000", "1'250 +7\n–3 12'000"])
 def test_thousands(text):
     assert cells_of(text) == [[1250, 7], [-3, 12000]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3/2 . 1/4\n. -5/2 .\n2 . .",
+        "1.5,,0.25\n,-2.5,\n2,,",
+        "1,5;;0,25\n;-2,5;\n2;;",
+        "1,5 . 0,25\n. -2,5 .\n2 . .",
+        '"1,5",,"0,25"\n,"-2,5",\n2,,',
+        "1.500 . 0.250\n. -2.500 .\n2.000 . .",
+        "1½ . ¼\n. −2½ .\n2 . .",
+        "1 1/2,,1/4\n,-2 1/2,\n2,,",
+        "1 1/2  .  1/4\n.  -2 1/2  .\n2  .  .",
+        "3/2 . 1/4 / . -5/2 . / 2 . .",
+        "3/2 . 1/4 . -5/2 . 2 . .",
+        r"1\frac12 & & \dfrac{1}{4} \\ & -\frac{5}{2} & \\ 2 & &",
+        '[["3/2", null, 0.25], [null, -2.5000000000000004, null], [2, null, null]]',
+        "[[Fraction(3, 2), None, Fraction(1, 4)], [None, Fraction(-5, 2), None], [2, None, None]]",
+    ],
+)
+def test_fractions_and_decimals(text):
+    assert cells_of(text) == [[1.5, None, 0.25], [None, -2.5, None], [2, None, None]]
+
+
+@pytest.mark.parametrize(
+    ("clue", "spelled"), [("1.50", "2.50"), ("1,5", "2,5"), ("3/2", "5/2"), ("1½", "2 1/2")]
+)
+def test_the_notation_is_kept(tmp_path, clue, spelled):
+    (path := tmp_path / "grid.txt").write_text(f"{clue};;\n;;\n;;", encoding="utf-8")
+    assert load(path).spell(Fraction(5, 2)) == spelled
+
+
+@pytest.mark.parametrize(
+    "text", ["a b c\nd 5 7\ne 9 2", "a 1 6\nb 5 7\nc d e", "p q r\ns t u\nv w 5", "A,1,6\nB,5,7\nC,9,α"]
+)
+def test_letters_are_cells_where_the_square_needs_them(text):
+    written = [
+        [int(cell) if cell.isdigit() else cell for cell in re.split("[ ,]", row)] for row in text.split("\n")
+    ]
+    assert cells_of(text) == written
+
+
+def test_a_letter_twice_is_one_unknown_but_x_is_a_blank(tmp_path):
+    (path := tmp_path / "grid.txt").write_text("a x x\n. a .\nb . 0")
+    problem = load(path)
+    assert problem.unknowns == {"a": ((0, 0), (1, 1)), "b": ((2, 0),)} and dict(problem.givens) == {(2, 2): 0}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "8 . 6 15\n. . . 15\n. 9 2 15\n15 15 15 15",
+        "8 . 6 15\n. . . 15\n. 9 2 15\n15 15 15",
+        "8 . 6 15\n. . . 15\n. 9 2 15\n15 15 15 15 15",
+        "8 . 6 = 15\n. . . = 15\n. 9 2 → 15",
+        "8 . 6 | 15\n. . . | 15\n. 9 2 | 15\n------+---\n15 15 15",
+        "8 . 6\n. . .\n. 9 2\n15 15 15",
+        "8 . 6\n. . .\n. 9 2\nTotals: 15 15 15",
+        "8,,6,15\n,,,15\n,9,2,15\n15,15,15,",
+        "8,,6,,15\n,,,,15\n,9,2,,15\n,,,,\n15,15,15,,15",
+        ",A,B,C,Total\n1,8,,6,15\n2,,,,15\n3,,9,2,15\nTotal,15,15,15,",
+        "A,B,C,Sum\n8,,6,15\n,,,15\n,9,2,15",
+        "| | | | |\n|-|-|-|-|\n|8| |6|15|\n| | | |15|\n| |9|2|15|\n|15|15|15| |",
+    ],
+)
+def test_totals_give_the_sum_and_are_not_cells(text):
+    assert (cells_of(text), read_grid(text).totals) == (PUZZLE, {15})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "5 5 5 5\n5 5 5 5\n5 5 5 5\n5 5 5 5",
+        "16 3 2 0\n5 10 11 0\n9 6 7 0\n0 0 0 0",
+        "8 1 6 5\n3 5 7 5\n4 9 2 5\n5 5 5 5",
+        "16 -1 -1 -1\n-1 10 -1 -1\n-1 -1 7 -1\n-1 -1 -1 -1",
+    ],
+)
+def test_equal_cells_at_the_edge_are_not_totals(text):
+    assert len(cells_of(text)) == 4
+
+
+@pytest.mark.parametrize("mark", ["-1", "#", "o", "n.d.", "99"])
+def test_a_mark_of_ones_own(tmp_path, mark):
+    (path := tmp_path / "grid.txt").write_text("8 . 0\n. . .\n. -12 2".replace(".", mark))
+    assert dict(load(path, blank=mark).givens) == {(0, 0): 8, (0, 2): 0, (2, 1): -12, (2, 2): 2}
 
 
 def test_three_digit_cells_are_not_thousands():
@@ -241,7 +355,15 @@ def test_limits(text):
 def test_zero_is_a_blank_unless_it_is_one_of_the_numbers(tmp_path):
     (path := tmp_path / "grid.txt").write_text("0 1\n2 3")
     assert (0, 0) not in load(path).givens
-    assert load(path, numbers="0..3").givens[0, 0] == load_square(path)[0, 0] == 0
+    assert (0, 0) not in load(path, numbers="any").givens
+    assert (0, 0) not in load(path, numbers="0..3", blank=0).givens
+    assert load(path, numbers="0..3").givens[0, 0] == 0
+
+
+@pytest.mark.parametrize("text", ["0 1\n. 3", "00,1\n,3", "[[0, 1], [null, 3]]"])
+def test_zero_is_a_number_among_other_blanks(tmp_path, text):
+    (path := tmp_path / "grid.txt").write_text(text)
+    assert load(path).givens[0, 0] == 0
 
 
 def test_options_override_the_file(tmp_path):
@@ -268,21 +390,22 @@ def test_bad_sources(source, message):
 def test_npy(tmp_path):
     np.save(path := tmp_path / "grid.npy", np.array(PUZZLE, float))
     assert len(load(path).givens) == 4
-    for array in (np.ones((2, 3), int), np.full((2, 2), 0.5), np.array(PUZZLE), np.full((2, 2), 2**64 - 1)):
+    for array in (np.ones((2, 3), int), np.array(PUZZLE), np.full((2, 2), 2**64 - 1)):
         np.save(path, array)
         with pytest.raises(InputError):
             load(path)
 
 
-def test_a_workbook_is_not_text(tmp_path):
-    (tmp_path / "book.xlsx").write_bytes(b"PK\x03\x04" + bytes(range(256)))
-    with pytest.raises(InputError, match="save it as CSV"):
+def test_a_damaged_workbook(tmp_path):
+    (tmp_path / "book.xlsx").write_bytes(b"PK\x03\x04xl/" + bytes(range(256)))
+    with pytest.raises(InputError, match="cannot read it as an"):
         load(tmp_path / "book.xlsx")
 
 
 def test_csplib_from_standard_input(monkeypatch):
     monkeypatch.setattr(
-        "sys.stdin", io.TextIOWrapper(io.BytesIO((INPUTS / "repeated-clue.dat").read_bytes()))
+        "sys.stdin",
+        io.TextIOWrapper(io.BufferedReader(io.BytesIO((INPUTS / "repeated-clue.dat").read_bytes()))),
     )
     assert load("-") == load(INPUTS / "dots.txt")
 
@@ -344,11 +467,7 @@ def test_any_packed_grid_reads_back(data, order, blank):
         ("8ab\nc5d\n...", 1),
         ("abc\ndef\n...", 1),
         ("16xxx\nxxxx\nxx10x\nxxx11", 1),
-        ("a b c\nd e f\n5", 1),
-        ("a 1 6\nb 5 7\nc d e", 3),
-        ("a b c\nd 5 7\ne 9 2", 1),
-        ("1 2 3 4 5 6 7 8 9\na b c d e f g h i", 2),
-        ("B 1 6\n3 5 7\n4 9 2\n15 15 15", 1),
+        ("8B 1 6\n3 5 7\n4 9 2\n15 15 15", 1),
     ],
 )
 def test_rows_are_never_taken_for_titles(text, line):

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from cpmagic.formats.rows import tidy
-from cpmagic.problem import Clues, Problem, cell_index
+from cpmagic.formats.rows import Line, tidy
+from cpmagic.problem import Clues, Problem
 from cpmagic.support.errors import InputError, quoted
 
 _NUMBER = r"[+-]?[0-9]{1,17}"
@@ -41,8 +41,9 @@ def is_instance(text: str, named_dat: bool) -> bool:
     return False
 
 
-def read_instance(text: str) -> Clues:
-    """The clues of a text for which `is_instance` holds."""
+def read_instance(text: str) -> tuple[Clues, tuple[Line, ...]]:
+    """The clues and the titles of a text for which `is_instance` holds."""
+    lines = tidy(text[:_HEAD]).split("\n")
     text = _plain(text)
     header = _HEADER.match(text)
     if not header:
@@ -55,6 +56,11 @@ def read_instance(text: str) -> Clues:
     rows, columns, numbers = np.fromstring(body, np.int64, sep=" ").reshape(-1, 3).T
     if len(numbers) != count:
         raise InputError(f"the header announces {count} clues, but {len(numbers)} follow")
-    for i in np.flatnonzero((np.minimum(rows, columns) < 1) | (np.maximum(rows, columns) > order))[:1]:
-        cell_index((rows[i] - 1, columns[i] - 1), order, f"clue {i + 1}")
-    return Clues(order, (rows - 1) * order + columns - 1, numbers)
+    outside = (np.minimum(rows, columns) < 1) | (np.maximum(rows, columns) > order)
+    if outside.any():
+        i = int(outside.argmax())
+        raise InputError(
+            f"clue {i + 1}, at row {rows[i]}, column {columns[i]}, is off the {order} × {order} grid"
+        )
+    titles = tuple(Line(i + 1, line) for i, line in enumerate(lines[: text.count("\n", 0, header.start(1))]))
+    return Clues(order, (rows - 1) * order + columns - 1, numbers), titles

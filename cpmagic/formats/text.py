@@ -47,14 +47,24 @@ def read_bytes(path: PathLike) -> bytes:
     return data
 
 
-def decoded(data: bytes, path: PathLike) -> str:
-    """Bytes as text whose lines end in a line feed alone. `path` names them in errors."""
+def encoding_of(data: bytes) -> str:
     import chardet
 
     encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
-        raise InputError(f"{name_of(path)} is not a text file; from a spreadsheet, save it as CSV")
-    return io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read()
+        raise InputError("it is not a text file")
+    return encoding
+
+
+def text_of(data: bytes) -> str:
+    """Bytes as text whose lines end in a line feed alone."""
+    return io.TextIOWrapper(io.BytesIO(data), encoding_of(data), "replace").read()
+
+
+def decoded(data: bytes, path: PathLike) -> str:
+    """As `text_of`, with the file's name in any error."""
+    with naming(path):
+        return text_of(data)
 
 
 def read_text(path: PathLike) -> str:

@@ -1,81 +1,140 @@
-"""Titles that state a sum or the numbers. None is obeyed, but neither may one be contradicted in silence."""
+"""The last stage of reading a grid: what its titles say of the size, the kind, the sum and the numbers.
+
+A plain statement is obeyed. One that may mean something else is a doubt, which only an option can settle.
+"""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Any, NamedTuple
 
-from cpmagic.formats.rows import Line, tidy
-from cpmagic.numbers import Numbers
-from cpmagic.problem import Problem
-from cpmagic.support.errors import InputError, quoted
+from cpmagic.formats import cells
+from cpmagic.formats.rows import Line
+from cpmagic.kinds import KINDS
+from cpmagic.numbers import Numbers, simplest
+from cpmagic.support.errors import InputError
 
-_EDGE = 3000  # characters at each end of a file within which titles stand
-
-_NUMBER = r"-?\d{1,18}+"
-_FILLER = r"of|for|in|per|each|every|the|rows?|columns?|lines?|diagonals?|and|must|should|up"
-_SUM = re.compile(
-    rf"""
-    \b(?:(?:sums?|summe|somme|suma|constant|magic\ number|adds?|target)\b
-      |totals?\b(?!.*\d\ *[a-z])  # not "Total: 4 clues"
-      |[SM](?=\ *=))
-    (?:[\s,]++(?:{_FILLER})\b)*+
-    (?P<link>(?:[\s"]*+(?:[=:]|(?:is|be|to|equals?)\b))++)?[\s,;|"]*+
-    (?P<sum>(?P<start>{_NUMBER})(?:[,.' ]\d{{3}}\b){{0,5}}+)
-    (?(link)(?!\ *[*×(+/^]\ *[\d(]|\ *x\ *\d)|(?!\ *[\w×]))  # neither a formula nor "the sum of 3 cells"
-    """,
-    re.IGNORECASE | re.VERBOSE,
+_LONGEST = 2000  # characters of a title that are read
+_WHOLE = r"-?\d{1,18}+"
+_SIZE = re.compile(
+    r"(?i)\b(\d{1,4}) *(?:[x×*]|-?by-?) *\1\b|^(\d{1,4})[ ,]+\2$|\b(?:order|size|ordnung|ordre|n)\b[ :=,-]*(\d{1,4})\b"
 )
-_NUMBERS = (
-    r"\b(?:numbers|digits|integers|values|zahlen|use|using)\b(?:[\s:=,;|\"(\[]|from|are|between|used)*+"
-)
+_SUM_WORD = r"""
+    \b(?:(?:sums?|\w*summe|somme|suma|soma|somma|сумма|constant|magic\ ?(?:number|sum|constant)|adds?|adding
+           |target|equals?|makes?|product)\b
+      |totals?\b(?!\W*\d+\ *[a-z])  # not "Total: 4 clues"
+      |[SM](?=\ *[=:]))
+    |幻和"""
+_FILLER = r"of|for|in|per|each|every|all|any|the|rows?|columns?|lines?|diagonals?|both|and|or|must|should|up"
+_LINK = r"""(?P<link>(?:[\s"]*+(?:[=:]|(?:is|be|to|equals?)\b))++)"""
+_AMOUNT = rf"""[\s,;|"]*+
+    (?P<sum>{_WHOLE}(?:[,.'\ ]\d{{3}}\b){{0,5}}+(?:[.,]\d++|(?:\ \d++)?/\d++)?+)
+    (?(link)(?!\ *[*×(+/^]\ *[\d(]|\ *x\ *\d)|(?!\ *[\w×](?<!\bi)))  # neither a formula nor "the sum of 3 cells"
+    """
+_SUM = re.compile(rf"(?ix)(?:{_SUM_WORD})(?:[\s,]++(?:{_FILLER})\b)*+{_LINK}?{_AMOUNT}")
+_SOME_SUM = re.compile(rf"(?ix)(?:{_SUM_WORD}|\beach\b)\D{{0,80}}?(?<![a-z]){_LINK}{_AMOUNT}")
+_NUMBERS = r"(?i)\b(?:numbers|digits|integers|values|primes|zahlen|range|use|using)\b"
+_NUMBERS += r"(?:[\s:=,;|\"(\[]|from|are|between|used)*+"
 _RANGE = re.compile(
-    rf"{_NUMBERS}({_NUMBER}) *(?:\.\.\.?|-|to|through|bis|(?<=\d )and(?= \d+\W*$)) *({_NUMBER})",
-    re.IGNORECASE,
+    rf"{_NUMBERS}({_WHOLE}) *(?:\.\.\.?|-|to|through|bis|(?<=\d )and(?= \d+\W*$)) *({_WHOLE})"
 )
-_LIST = re.compile(rf"{_NUMBERS}((?:{_NUMBER}[\s,;]*+)++)", re.IGNORECASE)
+_LIST = re.compile(rf"{_NUMBERS}((?:{_WHOLE}[\s,;]*+)++)")
+_FAMILY = re.compile(r"(?i)\b(?:(odd|even)(?= (?:numbers|integers))|(prime)s?\b)")
+_SOME_NUMBERS = re.compile(rf"{_FAMILY.pattern}|\bmultiples of\b|^(?:min|max|range)\w*[ a-z]*:")
+_REPEATS = re.compile(
+    r"(?i)\brepeats? *(?:: *true|(?:are )?allowed)|\b(?:may|can) (?:be )?repeat|\bwith repe[at]"
+)
+_DENIAL = re.compile(r"(?i)\b(?:not?|non|nor|never|without|neither|false|almost|nearly)\b|n't\b|\?")
+_OTHER_NAMES = {
+    "pandiagonal": "pan-?diagonal|pan-?magic|diabolic(?:al)?|nasik",
+    "associative": "associative|associated",
+    "ultramagic": "ultra.?magic",
+    "bimagic": "bi-?magic",
+    "concentric": "concentric|bordered",
+    "multiplicative": "multiplicati(?:ve|on)|product",
+    "free": r"(?<=kind : )free|anti-?magic|heterosquare",
+}
+_EVERYDAY_WORDS = ("free", "franklin")  # "Franklin's square" need not mean the kind, or only that kind
 
 
-def title_lines(text: str) -> tuple[Line, ...]:
-    """The lines near either end of a file that have words, comments apart."""
-    tail = text.find("\n", max(_EDGE, len(text) - _EDGE)) + 1 or len(text)
-    head = text[: min(tail, 2 * _EDGE)]
-    ends = [(1, head), (text.count("\n", 0, tail) + 1, text[tail:])]
-    return tuple(
-        Line(number, line.strip(' \t,;|"'))
-        for first, end in ends
-        for number, line in enumerate(tidy(end).split("\n"), first)
-        if re.search(r"[^\W\d_]", line)
-    )
+class Statement(NamedTuple):
+    """A keyword of `Problem`, and the value that a title gives or, unless `sure`, may give to it."""
+
+    line: Line
+    key: str
+    value: Any
+    sure: bool = True
 
 
-def check_titles(lines: Iterable[Line], problem: Problem, chosen: Collection[str]) -> None:
-    """Raise if a line disagrees with the problem on a setting that is not among those `chosen` outright."""
-    for line in lines:
-        for setting, stated, actual in _disagreements(line.text, problem):
-            if setting not in chosen:
-                raise InputError(
-                    f"line {line.number}, {quoted(line.text)}, is only a title, and {actual}; "
-                    f"give --{setting} {stated}, or start the line with #"
-                )
+def check_size(titles: Iterable[Line], order: int) -> None:
+    """Raises if the titles give sizes, and the grid has none of them."""
+    sizes: dict[int, Line] = {}
+    for line in titles:
+        text = _text(line)
+        sizes |= {int(found[found.lastindex or 0]): line for found in _SIZE.finditer(text)}
+        if text.isdecimal() and len(text) < 5 and 1 < int(text) <= order + 1:
+            sizes[int(text)] = line
+    if sizes and order not in sizes:
+        size, line = max(sizes.items())
+        raise InputError(
+            f"{line} gives order {size}, but the grid reads as order {order}; "
+            "write every row, with a dot for each blank, or start the line with #"
+        )
 
 
-def _disagreements(text: str, problem: Problem) -> Iterator[tuple[str, object, str]]:
-    """Each setting's name, what the text says of it, and what holds instead."""
-    used, total = problem.numbers, problem.line_sum()
-    if (numbers := _stated_numbers(text, problem.size)) is not None and numbers != used:
-        yield "numbers", numbers, f"the numbers are {used.brief()}"
-    if stated := _SUM.search(text):
-        joined = int(re.sub(r"[,.' ]", "", stated["sum"]))
-        if total not in (joined, int(stated["start"])):  # 111,111 may be two cells of a table
-            actual = "the sum is free" if total is None else f"{used.brief()} gives the sum {total}"
-            yield "sum", f"{joined}{' with --numbers to suit' * (total is not None)}", actual
+def statements(titles: Iterable[Line], order: int) -> Iterator[Statement]:
+    for line in titles:
+        text = _text(line)
+        for key, value, sure in (*_kinds(text), *_numbers(text, order), *_sums(text, order)):
+            yield Statement(line, key, value, sure)
 
 
-def _stated_numbers(text: str, cells: int) -> Numbers | None:
-    with suppress(InputError):  # such as a range that runs backwards
-        if span := _RANGE.search(text):
-            return Numbers.of(f"{span[1]}..{span[2]}")
-        listed = _LIST.search(text)
-        if listed and len(values := re.findall(_NUMBER, listed[1])) >= cells:  # fewer may be those missing
-            return Numbers.of(map(int, values))
-    return None
+def _text(line: Line) -> str:
+    return line.text[:_LONGEST].strip(cells.PADDING).replace(cells.MIXED, " ")
+
+
+def _kinds(text: str) -> Iterator[tuple[str, Any, bool]]:
+    for kind in KINDS:
+        name = _OTHER_NAMES.get(kind, re.escape(kind).replace(r"\-", "[- ]?"))
+        if re.search(rf"(?i)\b(?:{name})\b(?! : false)", text):
+            plainly = kind not in _EVERYDAY_WORDS or re.match(r"kinds? :", text)
+            yield "kinds", kind, bool(plainly) and not _DENIAL.search(text)
+
+
+def _numbers(text: str, order: int) -> Iterator[tuple[str, Any, bool]]:
+    if _REPEATS.search(text) and not _DENIAL.search(text):
+        yield "repeats", True, True
+    if re.search(r"(?i)\b(?:missing|remaining)\b", text):
+        return
+    spec = None
+    if span := _RANGE.search(text):
+        family = _FAMILY.search(text)
+        prefix = "" if not family else "primes:" if family[2] else f"{family[1].lower()}:"
+        spec = f"{prefix}{span[1]}..{span[2]}"
+    elif (listed := _LIST.search(text)) and len(values := re.findall(_WHOLE, listed[1])) >= order**2:
+        spec = ",".join(values)  # fewer may be those that are missing
+    if stated := re.fullmatch(r"(?i)numbers *[:=] *(.*(?:\.\.|/|any|primes|odd|even).*)", text):
+        with suppress(InputError):
+            spec = str(Numbers.of(stated[1]))
+    if spec:
+        yield "numbers", spec, not re.search(r"(?i)\b(?:except|multiples|steps?)\b", text)
+    elif _SOME_NUMBERS.search(text):
+        yield "numbers", None, False
+
+
+def _sums(text: str, order: int) -> Iterator[tuple[str, Any, bool]]:
+    plain = list(_SUM.finditer(text))
+    for found in plain or _SOME_SUM.finditer(text):
+        written = found["sum"]
+        if re.fullmatch(r"(\d+)(,\1)+", written):  # 111,111 is two cells of a table
+            written = written.partition(",")[0]
+        number = cells.number(written, ".")
+        if number is not None:
+            yield "sum", simplest(number), bool(plain) and not re.fullmatch(r"-?\d{1,3}\.000", written)
+    if (
+        text.isdecimal()
+        and len(text) < 18
+        and int(text) > max(9, order + 1)
+        and not 1000 <= int(text) <= 2100
+    ):
+        yield "sum", int(text), False  # too large to number the puzzle, and not a year

@@ -1,6 +1,7 @@
 """Excel workbooks, through openpyxl."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -22,7 +23,7 @@ _EXACT = 10**15  # a spreadsheet keeps 15 digits
 
 
 def sheet_texts(data: bytes) -> dict[str, str]:
-    """Each sheet that holds anything, by name, as lines of cells between tabs. A line is a row of the sheet."""
+    """Each sheet that holds a number, by name, as lines of cells between tabs. A line is a row of the sheet."""
     import openpyxl
 
     try:
@@ -38,7 +39,7 @@ def sheet_texts(data: bytes) -> dict[str, str]:
         raise
     except Exception as error:  # a damaged workbook fails in zipfile, the XML parser or openpyxl
         raise InputError(f"cannot read it as an .xlsx workbook: {quoted(error, 100)}") from None
-    return {name: text for name, text in texts.items() if text.strip()}
+    return {name: text for name, text in texts.items() if re.search(r"(?m)(^|\t)-?[\d./]+(\t|$)", text)}
 
 
 def _sheet_text(sheet: Any) -> str:

@@ -1,0 +1,212 @@
+"""The third stage of reading a grid: from a table to the square within its labels, totals and empty edges.
+
+What holds for the top and the bottom holds for the left and the right of the transposed table, so most
+functions here look at rows, and are called twice.
+"""
+
+import re
+import string
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cpmagic.formats import cells
+from cpmagic.formats.cells import BLANK, EMPTY, FRACTION, HUGE, LETTER, WORD
+from cpmagic.formats.table import TOTAL, Table, check_order
+from cpmagic.numbers import Ints
+from cpmagic.support.errors import InputError
+
+Mask = NDArray[np.bool_]
+Label = float | str
+
+_ADVICE = "mark blanks with a dot"
+_TOTALS = "totals"
+_ALPHABETS = (string.ascii_lowercase, "абвгдежзик")
+
+
+def without_labels(table: Table) -> tuple[Table, bool]:
+    """The table less its header and its column of labels, and whether they announce totals."""
+    used = table.values != EMPTY
+    keep_rows, keep_columns = used.any(1), used.any(0)
+    rows, columns = np.flatnonzero(keep_rows), np.flatnonzero(keep_columns)
+    if len(rows) < 2 or len(columns) < 2:
+        return table, False
+    (height, width), top, left = used.shape, rows[0], columns[0]
+    header = _edge(table, rows[:1].repeat(len(columns)), columns)
+    index = _edge(table, rows, columns[:1].repeat(len(rows)))
+    across, down = _labels(header[1:]), _labels(index[1:])
+    if across and down and _is_corner(table.values[top:, left:], min(across, down)):
+        labels = f"line {table.lines[top].number} and the first column"
+        keep_rows[top] = keep_columns[left] = False
+    elif _heads(header, height - top - 1, height == width):
+        labels, keep_rows = f"line {table.lines[top].number}", np.arange(height) > top
+    elif _heads(index, width - left - 1, height == width):
+        labels, keep_columns = "the first column", np.arange(width) > left
+    else:
+        return table, False
+    announced = _TOTALS in (header[-1], index[-1])
+    return table.keep(keep_rows, keep_columns, f"Reading {labels} as labels."), announced
+
+
+def _edge(table: Table, rows: Ints, columns: Ints) -> list[Label]:
+    """Some cells as possible labels: a letter itself, a whole number itself, or a code."""
+    labels: list[Label] = []
+    for row, column, value in zip(rows, columns, table.values[rows, columns].tolist(), strict=True):
+        if value > FRACTION:
+            labels.append(value / table.scale)
+        elif value == LETTER and len(labels) <= len(_ALPHABETS[0]):
+            labels.append(table.texts(row)[column].lower())
+        else:
+            labels.append(value)
+    if labels[-1] in (WORD, "σ") and re.fullmatch(rf"{TOTAL}\W*", table.texts(rows[-1])[columns[-1]]):
+        labels[-1] = _TOTALS
+    return labels
+
+
+def _labels(edge: list[Label]) -> int:
+    """How many rows or columns these cells label, as words, 1 2 3 or a b c. The last may head the totals."""
+    labels = edge[:-1] if edge[-1] in (EMPTY, _TOTALS) else edge
+    count = len(labels)
+    series = [[WORD] * count, range(count), range(1, count + 1), *(letters[:count] for letters in _ALPHABETS)]
+    return count if count > 1 and any(labels == list(each) for each in series) else 0
+
+
+def _is_corner(values: Ints, order: int) -> bool:
+    """Whether the first cell can stand between a header and a column of labels."""
+    if values[0, 0] == 0:
+        return order > 2 and np.count_nonzero(values == 0) > order + 1  # zeros are its blanks
+    return values[0, 0] in (EMPTY, WORD) or (values[0, 0] in (BLANK, LETTER) and order > 2)
+
+
+def _heads(edge: list[Label], beneath: int, square: bool) -> bool:
+    """Whether a row is a header. In a table that is square already, a short one is more likely clues."""
+    labels = _labels(edge)
+    return 0 < labels <= beneath and (not square or (labels > 2 and edge[-1] != EMPTY))
+
+
+def without_totals(table: Table, announced: bool) -> tuple[Table, set[int]]:
+    """The table less the totals on its right and beneath it, and those totals."""
+    used = table.values != EMPTY
+    rows, columns = np.flatnonzero(used.any(1)), np.flatnonzero(used.any(0))
+    if max(len(rows), len(columns)) < 3:
+        return table, set()
+    height, width = table.values.shape
+    bottom, right = rows[-1], columns[-1]
+    keep_rows, keep_columns = used.any(1), used.any(0)
+    box = table.values[np.ix_(rows, columns)] if not used.all() else table.values
+    inner = box[:-1, :-1]
+    if len(rows) == len(columns) > 3 and _are_totals(
+        [*inner, *inner.T], np.r_[box[:-1, -1], box[-1, :-1]], announced
+    ):
+        totals, keep_rows[bottom], keep_columns[right] = np.r_[box[:-1, -1], box[-1, :-1]], False, False
+    elif 3 <= len(rows) <= right and _are_totals(list(box[:, :-1]), box[:, -1], announced, len(rows)):
+        totals, keep_columns = box[:, -1], np.arange(width) < right
+    elif 3 <= len(columns) <= bottom and _are_totals(list(box[:-1].T), box[-1], announced, len(columns)):
+        totals, keep_rows = box[-1], np.arange(height) < bottom
+    else:
+        return table, set()
+    note = "Reading the numbers in the margin as totals, not as cells."
+    return table.keep(keep_rows, keep_columns, note), set(totals[totals > FRACTION].tolist())
+
+
+def _are_totals(lines: list[Ints], totals: Ints, announced: bool, order: int = 0) -> bool:
+    """Whether each line has after it either its own sum, or a total that the lines share."""
+    if announced:
+        return True
+    if (totals <= FRACTION).any():
+        return False
+    order = order or len(lines[0])
+    shared, times = Counter(totals.tolist()).most_common(1)[0]
+    sums = []
+    for line, total in zip(lines, totals.tolist(), strict=True):
+        sums.append(sum(line.tolist()) if len(line) == order and (line > FRACTION).all() else None)
+        if total != sums[-1] and (total != shared or times < order):
+            return False
+    # Equal numbers may also be cells of a square with repeats, or marks for blanks.
+    inside = np.concatenate(lines[:order])
+    if np.count_nonzero(inside == shared) > 1 or (shared != 0 and order * shared in sums):
+        return False
+    return shared != 0 or 0 in sums or bool((inside < LETTER).any())
+
+
+def without_empty_edges(table: Table) -> Table:
+    """The square that is left when spare empty rows or columns are cut away."""
+    table = _without_offset(table)
+    height, width = table.values.shape
+    check_order(min(height, width))
+    if height == width:
+        return table
+    lengthwise, which = (table.values, "rows") if height > width else (table.values.T, "columns")
+    empty, spare = (lengthwise == EMPTY).all(1), abs(height - width)
+    at_edges = empty.argmin() + empty[::-1].argmin() >= spare or empty.all()
+    if empty.sum() < spare or not (at_edges or height > width):
+        table.check_cells(WORD, HUGE)
+        raise InputError(f"{table.shape()}, but a square has as many rows as columns")
+    kept = _kept(empty, spare)
+    if height == width + 1 and table.lines[0].ruled and empty[0]:  # Markdown cannot do without a header
+        return table.keep(np.arange(height) > 0, np.ones(width, bool))
+    if kept is None or (empty[kept][[0, -1]].any() and (lengthwise[:, [0, -1]] == EMPTY).all(0).any()):
+        raise InputError(
+            f"{table.shape()}, and it is unclear which empty {which} are spare; {_ADVICE}"
+        )
+    if not at_edges and table.values[0, 0] != EMPTY and (table.values[0, 1:] == EMPTY).all():
+        raise InputError(f"{table.shape()}; if line {table.lines[0].number} is a title, start it with #")
+    if height < width and _may_lack_a_row(table):
+        raise InputError(
+            f"{table.shape()}: either a row is missing, or the empty columns are spare; {_ADVICE}"
+        )
+    note = f"Reading a square of order {min(height, width)} without the spare empty {which}: {table.shape()}."
+    everything = np.ones(min(height, width), bool)
+    return table.keep(kept, everything, note) if height > width else table.keep(everything, kept, note)
+
+
+def _without_offset(table: Table) -> Table:
+    """Cuts away empty rows and columns together, where the rest shows that they are not blanks."""
+    used = table.values != EMPTY
+    rows, columns = used.any(1), used.any(0)
+    if rows.all() or columns.all() or not used.any():
+        return table
+    inner = table.values[np.ix_(rows, columns)]
+    order = len(inner)
+    solid = np.ptp(np.flatnonzero(rows)) == np.ptp(np.flatnonzero(columns)) == order - 1 and EMPTY not in inner
+    ring = not (rows[0] or rows[-1] or columns[0] or columns[-1])  # the border of a concentric puzzle
+    rows_agree = (inner > FRACTION).all() and len(set(inner.sum(1).tolist())) == 1
+    if solid and order == inner.shape[1] > 2 and (BLANK in inner or (rows_agree and not ring)):
+        return table.keep(rows, columns, f"Reading a square of order {order} without its empty margins.")
+    under_title = any(title.number < table.lines[0].number for title in table.titles)
+    indented = not rows[0] and not columns[0] and rows[-1] and columns[-1]
+    if under_title and indented and len(rows) == len(columns) > 3:
+        raise InputError(
+            f"{table.shape()}, and the empty first row and column may be a margin or blanks; {_ADVICE}"
+        )
+    return table
+
+
+def _kept(empty: Mask, spare: int) -> Mask | None:
+    """Which rows stay when `spare` empty ones go, edges first; None if there is a choice."""
+    before, after = int(empty.argmin()), int(empty[::-1].argmin())
+    where = np.flatnonzero(empty)
+    if len(where) == spare or where[-1] - where[0] == len(where) - 1:
+        gone = where[:spare]
+    elif before + after == spare:
+        gone = np.r_[where[:before], where[len(where) - after :]]
+    elif before + after > spare and not (before and after):
+        gone = where[:spare] if before else where[-spare:]
+    else:
+        return None
+    return np.isin(np.arange(len(empty)), gone, invert=True)
+
+
+def _may_lack_a_row(table: Table) -> bool:
+    """Whether a table with spare empty columns shows a sign of being a larger square."""
+    height, width = table.values.shape
+    numbers = table.values[table.values > FRACTION]
+    needs_more_numbers = len(numbers) < height**2 < numbers.max(initial=0) <= width**2
+    has_empty_lines = table.lines[-1].number - table.lines[0].number + 1 == width and height > 2
+    lost_as_title = any(
+        len(cells.split(title.text.rstrip(cells.PADDING), table.separator)) > 2 or cells.is_row(title.text)
+        for title in table.titles
+        if not cells.has_word(title.text) or table.separator in title.text.rstrip(cells.PADDING)
+    )
+    return bool(needs_more_numbers or has_empty_lines or lost_as_title)

@@ -1,0 +1,309 @@
+"""The second stage of reading a grid: from lines to a rectangle of exact numbers, with the titles apart."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cpmagic.formats import cells
+from cpmagic.formats.cells import BLANK, EMPTY, FRACTION, HUGE, LOOSE, SPACES, UNSURE, WORD
+from cpmagic.formats.rows import Line
+from cpmagic.numbers import Ints, Notation
+from cpmagic.support.errors import InputError, LimitError, quoted
+from cpmagic.support.limits import MAX_MAGNITUDE, MAX_ORDER
+
+TOTAL = r"(?i:totals?|sums?|summe|somme|suma|soma|Σ|∑)"  # the label of a row or column of totals
+
+_SLACK = 10  # rows or columns that may yet turn out to be titles, labels or margins
+_FAULTS = {
+    WORD: "is neither a number nor a blank",
+    HUGE: f"is past the limit of ±{MAX_MAGNITUDE:.0e}",
+    UNSURE: "may have a decimal mark or a thousands separator; leave the mark out, or end a decimal with a 0",
+}
+
+
+class _Row(NamedTuple):
+    line: Line
+    values: Ints
+
+
+@dataclass(frozen=True)
+class Table:
+    """Numerators over `scale`, and the codes of `cells`. `columns` says where each column is in the lines."""
+
+    values: Ints
+    lines: list[Line]
+    columns: Ints
+    separator: str
+    titles: tuple[Line, ...] = ()
+    scale: int = 1
+    notation: Notation | None = None
+    notes: tuple[str, ...] = ()  # for the user, on what was left out
+
+    def texts(self, row: int) -> list[str]:
+        """A row's cells as they are written."""
+        written = cells.split(self.lines[row].text, self.separator)
+        return [cells.bare(written[i]) if i < len(written) else "" for i in self.columns.tolist()]
+
+    def texts_where(self, wanted: NDArray[np.bool_]) -> list[str]:
+        """The wanted cells as they are written, in reading order."""
+        rows = np.flatnonzero(wanted.any(1)).tolist()
+        return [text for row in rows for text in np.array(self.texts(row), object)[wanted[row]]]
+
+    def keep(self, rows: NDArray[np.bool_], columns: NDArray[np.bool_], *notes: str) -> "Table":
+        lines = [line for line, kept in zip(self.lines, rows, strict=True) if kept]
+        return replace(
+            self,
+            values=self.values[np.ix_(rows, columns)],
+            lines=lines,
+            columns=self.columns[columns],
+            notes=self.notes + notes,
+        )
+
+    def shape(self) -> str:
+        """The size, as messages say it."""
+        first, last = self.lines[0].number, self.lines[-1].number
+        span = f"lines {first} to {last} have" if first < last else f"line {first} has"
+        return f"{span} {_some(len(self.lines), 'row')} of {_some(len(self.columns), 'cell')}"
+
+    def check_cells(self, *faults: int) -> None:
+        """Raises for the first cell with one of these codes."""
+        found = np.logical_or.reduce([self.values == fault for fault in faults])
+        if found.any():
+            row, column = divmod(int(found.argmax()), len(self.columns))
+            fault = int(self.values[row, column])
+            place = f"line {self.lines[row].number}, column {self.columns[column] + 1}"
+            error = LimitError if fault == HUGE else InputError
+            raise error(f"{place}: {quoted(self.texts(row)[column])} {_FAULTS[fault]}")
+
+
+def _some(count: int, thing: str) -> str:
+    return f"{count} {thing}" if count == 1 else f"{count} {thing}s"
+
+
+def check_order(order: int) -> None:
+    if order > MAX_ORDER:
+        raise LimitError(f"the grid is past the limit of order {MAX_ORDER}")
+
+
+def with_one_row_each(lines: list[Line]) -> list[Line]:
+    """Splits a whole grid on one line, such as `8 1 6 / 3 5 7 / 4 9 2` or `8 1 6; 3 5 7; 4 9 2`."""
+    check_order(len(lines) // 2 - _SLACK)
+    several = (
+        i for i, line in enumerate(lines) if re.search(r"\S[\s,;|]+\S", line.text) and cells.is_row(line.text)
+    )
+    at, another = next(several, None), next(several, None)
+    if at is None or another is not None:
+        return lines
+    for pattern in (r"[\])] *,? *[\[(]", " / ", ";", r"\|", "/"):
+        pieces = [piece for piece in re.split(pattern, lines[at].text) if piece.strip()]
+        widths = [len(cells.split(piece, SPACES)) for piece in pieces]
+        if len(pieces) > 1 and min(widths) > 1 and abs(len(pieces) - min(widths)) <= len(pieces) // 2:
+            return [*lines[:at], *(Line(lines[at].number, piece) for piece in pieces), *lines[at + 1 :]]
+    return lines
+
+
+def separators(lines: list[Line]) -> list[str]:
+    """The ways to split these lines, likeliest first."""
+    rows_seen = [line.text[:1000] for line in lines[:100] if cells.is_row(line.text)]
+    if not rows_seen:
+        near = next((line for line in lines if re.search(r"\d", line.text)), None)
+        raise InputError(
+            f"the file holds no grid; {near} is not a row of numbers" if near else "the file holds no grid"
+        )
+    samples = [text for text in rows_seen if text.strip()] or rows_seen
+    samples = [text for text in samples if len(text.split()) > 1 or re.search(r"[|&;\t,]", text)] or samples
+    for separator in "|&;\t,":
+        rows = [cells.split(sample, separator) for sample in samples if separator in sample]
+        pieces = [piece.strip() for row in rows for piece in row if piece.strip()]
+        crowded = [piece for piece in pieces if re.search(r"[\s,;]", piece) and cells.is_row(piece)]
+        if len(crowded) < len(pieces) or len(pieces) > len(rows):  # 1 250 is one number, unless alone
+            crowded = [piece for piece in crowded if cells.value(piece) == WORD]
+        if 2 * len(rows) > len(samples) and 2 * len(crowded) < len(rows):
+            regular = len(rows) == len(samples) and len(set(map(len, rows))) == 1
+            for_looks = separator == "\t" or len(rows) < len(samples)
+            return [separator, SPACES] if for_looks and not regular else [separator]
+    return [SPACES, LOOSE] if any(re.search(r"\d(,| \d+/)\d", sample) for sample in samples) else [SPACES]
+
+
+def read_table(lines: list[Line], separator: str) -> Table:
+    """The lines between the titles, which must all have as many cells."""
+    rows = _read_rows(lines, separator)
+    widths = Counter(
+        len(row.values) for row in rows if (row.values != EMPTY).any() and cells.is_row(row.line.text)
+    )
+    width = max(widths, key=lambda w: (widths[w], w == len(rows), w), default=len(rows[-1].values))
+    check_order(width - _SLACK)
+    rows, titles = _without_titles(rows, width)
+    if len(rows) > 2:
+        rows = [
+            _with_corner(rows[0], width, separator),
+            *rows[1:-1],
+            _as_totals(rows[-1], rows[-2], separator),
+        ]
+    values = np.full((len(rows), width), EMPTY)
+    for target, row in zip(values, rows, strict=True):
+        if len(row.values) == width:
+            target[:] = row.values
+        elif (row.values != EMPTY).any():
+            _check_row(row, separator)
+            hint = "; mark each blank with a dot" if len(row.values) < width and separator.isspace() else ""
+            raise InputError(
+                f"line {row.line.number} has {_some(len(row.values), 'cell')}, not {width}{hint}"
+            )
+    return _exact(Table(values, [row.line for row in rows], np.arange(width), separator, titles))
+
+
+def _read_rows(lines: list[Line], separator: str) -> list[_Row]:
+    if separator != "\t":
+        lines = [line for line in lines if line.text.strip()]
+    if not lines:
+        raise InputError("the file holds no grid")
+    if separator == "|":
+        lines = _without_borders(lines)
+    rows: list[_Row] = []
+    for line in lines:
+        rows.append(_Row(line, cells.read_row(line.text, separator)))
+        if _SLACK < len(rows) < len(lines) - _SLACK and len(rows[-1].values) > 100:
+            check_order(len(rows[-1].values) - _SLACK)
+            _check_row(rows[-1], separator, start=1)  # a large file's fault should not wait for the rest
+    return rows
+
+
+def _check_row(row: _Row, separator: str, start: int = 0) -> None:
+    Table(row.values[None, start:], [row.line], np.arange(start, len(row.values)), separator).check_cells(
+        WORD, HUGE
+    )
+
+
+def _without_borders(lines: list[Line]) -> list[Line]:
+    """Takes the outer bars off, unless the square needs the empty cells that they set apart."""
+    barred = [line.text.strip() for line in lines if "|" in line.text]
+    bordered = all(text[0] == text[-1] == "|" for text in barred)
+    if not bordered or max(text.count("|") for text in barred) < len(barred) - 1:
+        return lines
+    if max(text.count("|") for text in barred) == len(barred) - 1 and not any(line.ruled for line in lines):
+        return lines
+    return [line._replace(text=line.text.strip()[1:-1]) if "|" in line.text else line for line in lines]
+
+
+def _without_titles(rows: list[_Row], width: int) -> tuple[list[_Row], tuple[Line, ...]]:
+    """Sets apart the titles above and below: first the plain ones, then those that would be rows too many."""
+    start, end = 0, len(rows)
+    for may_be_spare in (False, True):
+        while end - start > 1 and _is_title(
+            rows[start], rows[start + 1], width, may_be_spare and end - start > width
+        ):
+            start += 1
+        while end - start > 1 and _is_title(
+            rows[end - 1], rows[end - 2], width, may_be_spare and end - start > width
+        ):
+            end -= 1
+    return rows[start:end], tuple(row.line for row in rows[:start] + rows[end:])
+
+
+def _is_title(row: _Row, neighbour: _Row, width: int, spare: bool) -> bool:
+    text, used = row.line.text, row.values[row.values != EMPTY]
+    if len(row.values) != width and len(used) == 1:
+        return spare or used[0] != BLANK
+    if spare and re.fullmatch(r"\s*(\d+) *[x×*, ] *\1[\s,;]*", text):
+        return len(row.values) != width or width == 2 or BLANK in used
+    if WORD not in used:
+        return not len(used) and len(row.values) < width and neighbour.values[0] == WORD
+    if re.match(rf"\W*{TOTAL}\W*(\s*-?\d[\d./]*\b\W*){{3}}", text[:200]):
+        return False
+    if len(row.values) == width - 1 == len(neighbour.values) - 1 == len(used) > 1 and (used == WORD).all():
+        return neighbour.values[0] != WORD or len({text[0] for text in text.split()}) > 1  # else V1 V2 V3
+    if len(row.values) != width or (len(used) == 1 and cells.has_word(text)):
+        return True
+    labelled = row.values[0] == neighbour.values[0] == WORD and WORD not in used[1:] and len(used) > 2
+    header = len(used) >= width - 1 > 2 and (used == WORD).all()
+    return (
+        spare
+        and not labelled
+        and not header
+        and (cells.has_word(text) or not cells.is_row(text) or "=" in text)
+    )
+
+
+def _with_corner(row: _Row, width: int, separator: str) -> _Row:
+    """Gives a printed data frame's header the empty corner that it lacks."""
+    if len(row.values) != width - 1 or separator != SPACES:
+        return row
+    if not (row.values <= WORD).all() and not (row.values[0] in (0, 1) and (np.diff(row.values) == 1).all()):
+        return row
+    if BLANK in row.values:
+        return row
+    return _Row(row.line._replace(text=f'"" {row.line.text}'), np.r_[EMPTY, row.values])
+
+
+def _as_totals(row: _Row, above: _Row, separator: str) -> _Row:
+    """Fits a last row that repeats one total to the rows above, whatever it has in the corners."""
+    label = re.match(rf"\W*{TOTAL}\b", row.line.text)
+    totals = row.values[1:] if label else row.values
+    width = len(above.values)
+    if len(totals) < 3 or totals[0] < FRACTION or (totals != totals[0]).any():
+        return row
+    if separator == SPACES and abs(len(totals) - width) <= 1 and above.values[0] != WORD and totals[0] != 0:
+        text = " ".join(cells.split(row.line.text, SPACES)[-1:] * width)
+        if label or totals[0] == above.values[-1]:
+            return _Row(row.line._replace(text=text), np.full(width, totals[0]))
+    if label and above.values[0] == EMPTY and len(row.values) == width:
+        return _Row(row.line, np.r_[EMPTY, totals])
+    return row
+
+
+def _exact(table: Table) -> Table:
+    """Reads the cells that are not plainly whole, and puts every number over one scale."""
+    values = table.values
+    open_cells = (values == UNSURE) | (values == FRACTION)
+    if not open_cells.any():
+        return table
+    texts, point = table.texts_where(open_cells), _decimal_mark(table)
+    if point is None:
+        table.check_cells(UNSURE)
+    numbers = {text: cells.number(text, point) or Fraction(0) for text in texts}
+    scale = 1
+    for number in numbers.values():
+        scale = math.lcm(scale, number.denominator)
+        if scale > MAX_MAGNITUDE:
+            raise LimitError(f"the fractions' common denominator is past the limit of {MAX_MAGNITUDE:.0e}")
+    whole = values > FRACTION
+    if scale * max(int(np.abs(values[whole]).max(initial=0)), *map(abs, numbers.values())) > MAX_MAGNITUDE:
+        raise LimitError(f"over the common denominator {scale:,}, a cell {_FAULTS[HUGE]}")
+    values[whole] *= scale
+    numerators = {text: number.numerator * (scale // number.denominator) for text, number in numbers.items()}
+    values[open_cells] = [numerators[text] for text in texts]
+    return replace(table, scale=scale, notation=_notation(numbers) if scale > 1 else None)
+
+
+def _decimal_mark(table: Table) -> str | None:
+    """The mark that settles cells such as 1.000 and 1,250, if the whole table allows only one reading."""
+    unsure = table.texts_where(table.values == UNSURE)
+    if not unsure:
+        return "."
+    fractions = table.texts_where(table.values == FRACTION)
+    shown = {mark for text in fractions for mark in re.findall(r"[.,](?=\d*$)", text)}
+    if len(shown) == 1:
+        return shown.pop()
+    marks, alone = {text[-4] for text in unsure}, not (table.values > FRACTION).any()
+    zeros = all(text.endswith("000") for text in unsure)
+    if len(marks) == 1 and alone and (zeros or marks == {"."} or table.separator in (";", LOOSE)):
+        return marks.pop()
+    if table.separator == "," or (marks == {","} and table.separator != ";"):
+        return None if zeros else "."
+    return None
+
+
+def _notation(numbers: dict[str, Fraction]) -> Notation:
+    """That of the cells, with a float's exponent and noise left out."""
+    return Notation.of(
+        np.format_float_positional(float(number)) if re.search(r"[eE]|[.,]\d{12}", text) else text
+        for text, number in numbers.items()
+        if number.denominator > 1
+    )
