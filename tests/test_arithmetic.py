@@ -7,8 +7,9 @@ import pytest
 
 import cpmagic
 from cpmagic import ExtraSum, Problem
-from cpmagic.analysis.arithmetic import clashing_clues, contradiction
-from cpmagic.engines.cpsat.first import in_one_call
+from cpmagic.analysis.arithmetic import contradiction
+from cpmagic.analysis.clashes import clashing_clues
+from cpmagic.engines import make_engine
 from cpmagic.kinds import implied_kinds
 from cpmagic.problem import Clues
 from cpmagic.support.run import Run
@@ -82,5 +83,5 @@ def test_a_joint_clash_is_impossible_by_its_own_clues():
         if (clash := clashing_clues(problem)) and "blanks of" in clash.reason:
             clues, joint = problem.givens.by_cell(), joint + 1
             alone = Problem(4, givens={divmod(cell, 4): clues[cell] for cell in clash.cells})
-            assert in_one_call(alone, Run(), {}, "none", "solver").status == "impossible"
+            assert make_engine("cpsat:method=whole").solve(alone, Run()).status == "impossible"
     assert joint > 10

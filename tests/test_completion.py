@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 import cpmagic
 from cpmagic import ExtraSum, InputError, LimitError, Problem, UnsupportedError
 from cpmagic.analysis.symmetry import find_group
-from cpmagic.engines import local
-from cpmagic.engines.auto import solving as portfolio
-from cpmagic.engines.turns import Turn, answer, in_turns
+from cpmagic.engines import make_engine
+from cpmagic.engines.local import search as local
+from cpmagic.engines.turns import Entrant, Method, solve_in_turns
 from cpmagic.problem import Clues
 from cpmagic.result import Solution
 from cpmagic.support.run import Run
@@ -26,6 +26,10 @@ def solved(problem, strategy="auto", seed=0, workers=1):
     assert found.status == "found"
     assert cpmagic.check(found.square, problem).magic
     return found
+
+
+def method(name, search):
+    return Method(name, "", lambda _: None, search)
 
 
 def scattered(n, clues, seed=0):
@@ -103,48 +107,36 @@ def test_cpsat_applies_symmetry_and_order_to_one_square():
 
 
 def test_statistics_describe_the_largest_model():
-    from cpmagic.engines.cpsat.driver import solve_once
+    from cpmagic.engines.cpsat.driver import Caller
     from cpmagic.engines.cpsat.model import build_model
 
     run = Run()
     for n in (4, 3):
-        solve_once(*build_model(Problem(n)), run, {})
+        Caller(run).square(*build_model(Problem(n)), {})
     assert run.stats["variables"] == 16
 
 
-def test_a_stopped_run_names_the_searches_that_had_a_turn(monkeypatch):
-    def stopping(_problem, run, _patience):
+def test_a_stopped_run_names_the_strategies_that_had_a_turn():
+    def stopping(_problem, run):
         run.stop()
         yield 1.0
 
-    monkeypatch.setattr(portfolio.restarts, "search", lambda *_: itertools.repeat(1.0))
-    monkeypatch.setattr(local, "search", stopping)
-    problem, told = part_of(known(12, "associative"), 0.5), []
-    stopped = portfolio.first_square(problem, Run(seed=1, workers=1), told.append)
-    assert (stopped.status, stopped.strategy) == ("stopped", "restarts+local")
-    assert [answer.strategy for answer in told] == ["restarts", "restarts+local"]
-
-
-def test_loaded_kernels_go_first_on_a_small_open_grid():
-    solved(Problem(9), "local")
-    assert solved(Problem(8, ["associative"], {(0, 1): 3, (2, 3): 20})).strategy in ("local", "restarts")
+    entrants = [
+        Entrant(method("a", lambda *_: itertools.repeat(1.0))),
+        Entrant(Method("refusing", "", lambda _: "no", stopping)),
+        Entrant(method("b", stopping), delay=2),
+        Entrant(method("late", stopping), delay=9),
+    ]
+    told = []
+    stopped = solve_in_turns(entrants, Problem(3), Run(workers=1), told.append)
+    assert (stopped.status, stopped.strategy) == ("stopped", "a+b")
+    assert [answer.strategy for answer in told] == ["a", "a+b"]
 
 
 def test_the_command_compiles_nothing_for_a_small_puzzle():
-    slow_clock = "import time; clock = time.perf_counter; time.perf_counter = lambda: clock() / 1000"
-    code = f"{slow_clock}; import runpy; runpy.run_module('cpmagic', run_name='__main__')"
     command = [
         sys.executable,
-        "-X",
-        "importtime",
-        "-c",
-        code,
-        "solve",
-        "9",
-        "--given",
-        "1,1=5",
-        "--given",
-        "2,3=7",
+        *["-X", "importtime", "-m", "cpmagic", "solve", "9", "--given", "1,1=5", "--given", "2,3=7"],
     ]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "ortools" in loaded
@@ -221,7 +213,7 @@ def test_tight_puzzles(n, share):
 
 
 def test_cpsat_dives_into_a_tight_puzzle():
-    assert solved(part_of(known(8), 0.4), "cpsat").strategy == "cpsat"
+    assert solved(part_of(known(8), 0.4), "cpsat").method == "dives"
 
 
 def test_auto_proves_a_large_puzzle_impossible():
@@ -233,19 +225,48 @@ def test_auto_proves_a_large_puzzle_impossible():
 
 
 @pytest.mark.parametrize(
-    "problem",
+    ("problem", "name"),
     [
-        Problem(12),
-        scattered(20, 30),
-        Problem(8, ["pandiagonal"], {(0, 0): 1, (1, 2): 30}),
-        Problem(15, ["pandiagonal"], {(0, 0): 1, (3, 7): 100, (9, 2): 57}),
-        Problem(11, ["ultramagic"], {(0, 0): 1}),
-        Problem(10, givens={(0, 0): 5, (3, 4): 123_456_789}, numbers="1..1000000000"),
+        (Problem(12), "lines"),
+        (scattered(20, 30), "lines"),
+        (Problem(10, givens={(0, 0): 5, (3, 4): 123_456_789}, numbers="1..1000000000"), "rounding"),
+        (Problem(4), "retries"),
     ],
     ids=str,
 )
-def test_cpsat_alone_goes_past_the_reach_of_its_whole_model(problem):
-    assert solved(problem, "cpsat").strategy == "cpsat"
+def test_an_option_of_cpsat_changes_only_what_it_names(problem, name):
+    options = ("", ":linearization_level=0", ":split=yes", f":method={name}")
+    answers = [solved(problem, f"cpsat{option}") for option in options]
+    assert {(answer.method, answer.square.tobytes()) for answer in answers} == {
+        (name, answers[0].square.tobytes())
+    }
+
+
+@pytest.mark.parametrize("name", ["lines", "dives", "retries", "whole"])
+def test_parameters_reach_every_method(name):
+    answer = cpmagic.solve(7, f"cpsat:method={name},max_deterministic_time=1e-9", workers=1)
+    assert (answer.status, answer.reason) == ("stopped", "the search gave up")
+
+
+def test_cpsat_is_not_credited_with_a_draft_that_was_magic_already():
+    assert solved(Problem(11, ["semi-magic"]), "cpsat").stats["neighbourhoods"] >= 4
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        Problem(8, ["pandiagonal"], {(0, 0): 1, (1, 2): 30}),
+        Problem(9, ["pandiagonal"], {(1, 4): 30, (7, 7): 55}, "1..86"),
+        Problem(9, ["pandiagonal"], {(0, 0): 1, (0, 1): 2}),
+        Problem(15, ["pandiagonal"], {(0, 0): 1, (3, 7): 100, (9, 2): 57}),
+        Problem(11, ["ultramagic"], {(0, 0): 1}),
+    ],
+    ids=str,
+)
+def test_renamed_digits_are_a_construction(problem):
+    answer = solved(problem)
+    assert (answer.strategy, answer.method) == ("construct", "digits")
+    assert not make_engine("construct").refusal(problem, "solve")
 
 
 def test_auto_names_the_limits_when_nothing_fits():
@@ -263,18 +284,21 @@ def test_turns_follow_shares_and_delays():
         if name == "b":
             yield Solution("impossible")
 
-    turns = [Turn("a", costing("a", 6)), Turn("b", costing("b", 3), share=0.5, delay=1.5)]
-    assert answer(lambda _: in_turns(turns), Run(workers=1), 3).strategy == "b"
+    a, b = method("a", lambda *_: costing("a", 6)), method("b", lambda *_: costing("b", 3))
+    assert solve_in_turns([Entrant(a), Entrant(b, 1.5, 0.5)], Problem(3), Run(workers=1)).strategy == "b"
     assert "".join(order) == "aabaabaab"
 
 
 def test_another_worker_can_win_the_race():
-    def search(run):
+    def search(_problem, run):
         while run.seed == 0:
             yield 1.0
         yield Solution("impossible", reason=str(run.seed))
 
-    assert answer(search, Run(workers=2), 3).reason not in (None, "0")
+    assert solve_in_turns([Entrant(method("a", search))], Problem(3), Run(workers=2)).reason not in (
+        None,
+        "0",
+    )
 
 
 @pytest.mark.parametrize(

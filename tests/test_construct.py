@@ -7,7 +7,7 @@ import pytest
 
 import cpmagic
 from cpmagic import Problem, UnsupportedError
-from cpmagic.engines.construct import fitted
+from cpmagic.engines.construct.formulas import fitted
 from cpmagic.verify import valid
 
 

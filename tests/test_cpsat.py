@@ -46,7 +46,6 @@ def test_parameters_pass_through(option):
         "num_workers=4",
         "num_search_workers=2",
         "keep_all_feasible_solutions_in_presolve=false",
-        "enumerate_all_solutions=false",
         "stop_after_first_solution=true",
         "max_time_in_seconds=0.001",
     ],
@@ -63,7 +62,7 @@ def test_parameters_that_lose_solutions_are_refused(option):
         ("linearization_level=high", "does not accept"),
         ("random_seed=99999999999", "does not accept"),
         ("random_seed=1 num_workers: 8", "does not accept"),
-        ("max_alldiff_domain_size=0", "must be positive"),
+        ("max_alldiff_domain_size=0", "must be from 1"),
         ("symmetry=most", "unknown symmetry"),
     ],
 )

@@ -1,255 +1,347 @@
-"""Reasons for which a problem has no square, and that take no search to see."""
+"""What follows from a problem without a search: that it has no square, or that some numbers are of no use.
 
-from collections.abc import Iterator
+Every step may use only what is true of all squares. One that does not understand a rule leaves the rule out,
+which can only make it find less.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cpmagic.analysis.equations import eliminate, matrix
-from cpmagic.kinds import Rules, implied_kinds
+from cpmagic.analysis.clashes import clashing_clues
+from cpmagic.analysis.lattice import LINE_SUM, Lattice, lattice_of
+from cpmagic.analysis.supply import can_make, common_step, count_of_parity, extremes
+from cpmagic.kinds import PRODUCT, implied_kinds
 from cpmagic.numbers import Ints, Numbers
-from cpmagic.problem import Problem, place
+from cpmagic.problem import Clues, Problem, place
 
-_ELIMINATION_ORDER = 12
-_MOST_CELLS = 100_000  # in the lines that are weighed together
-
-
-class Clash(NamedTuple):
-    """Clues, by cell, that cannot stand together."""
-
-    reason: str
-    cells: tuple[int, ...]
+LATTICE_ORDER = 12  # beyond, solving the equations would take longer than most searches
+_LOOSE_ORDER = 5  # from here on, plain lines alone force nothing
+_MOST_LISTED = 100_000  # numbers that are looked at one by one
+_MOST_CASES = 40  # line sums that are tried one by one
 
 
-class _Tally(NamedTuple):
-    """For each rule of a block, what its clues add to and how many blanks it has."""
-
-    rules: Rules
-    target: int
-    totals: Ints
-    blanks: Ints
+class _Impossible(Exception):
+    """Carries the reason why there is no square."""
 
 
 def contradiction(problem: Problem) -> str | None:
     """Why there is no square, if arithmetic shows it."""
-    clash = clashing_clues(problem)
-    return contradiction_without_clues(problem) or (clash.reason if clash else None)
+    if reason := contradiction_without_clues(problem):
+        return reason
+    if clash := clashing_clues(problem):
+        return clash.reason
+    return _contradiction(problem, problem.givens) if problem.givens else None
 
 
 @lru_cache(maxsize=8)
 def contradiction_without_clues(problem: Problem) -> str | None:
-    tests = (_totals, _residues, _scarce_parity, _shares, _equal_cells)
-    return next(filter(None, (test(problem) for test in tests)), None)
+    return _contradiction(problem, Clues.of(problem.order, ()))
 
 
-def _totals(problem: Problem) -> str | None:
-    """The rows together hold every cell."""
-    n, numbers, line_sum = problem.order, problem.numbers, problem.line_sum()
-    for power in problem.powers:
-        implied = problem.implied_sum(power)
-        if implied is not None:
-            subject = (
-                f"{problem.size} numbers {'whose squares' if power > 1 else 'that'} add to {implied * n}"
-            )
-            if problem.line_sum(power) != implied:
-                return f"{subject} cannot make {n} rows of {line_sum}, which need {n * (problem.sum or 0)}"
-            if implied.denominator > 1:
-                return f"{subject} cannot make {n} rows with the same sum: {n} does not divide {implied * n}"
-    if line_sum is None or problem.uses_all:
+def narrowed(problem: Problem, line_sum: int | None = None) -> Problem | None:
+    """The same squares, or those with this line sum, over only the numbers that can be used. None if none can."""
+    try:
+        numbers = _Case(
+            problem, problem.givens, problem.line_sum() if line_sum is None else line_sum
+        ).usable()
+    except _Impossible:
         return None
-    least, most = n * n * numbers.low, n * n * numbers.high
-    if not problem.repeats:
-        ranks = np.arange(min(problem.size, numbers.different))
-        ends = numbers.nth(ranks), numbers.nth(numbers.different - 1 - ranks)
-        least, most = (int(np.repeat(v, numbers.copies_of(v))[: problem.size].sum()) for v in ends)
-    if not least <= n * line_sum <= most:
-        return f"{n} rows of {line_sum} need a total of {n * line_sum}, but the cells can add to only {least}..{most}"
+    if line_sum is None and numbers == problem.numbers:
+        return problem
+    return problem.replace(
+        numbers=numbers, repeats=problem.repeats, sum=problem.sum if line_sum is None else line_sum
+    )
+
+
+def line_sums(problem: Problem) -> range:
+    """The line sums that bounds and residues leave, for a problem with `rows_add_up` and no line sum."""
+    case = _Case(problem, problem.givens, None)
+    try:
+        case.usable()
+    except _Impossible:
+        return range(0)
+    return case.line_sums()
+
+
+def rows_add_up(problem: Problem) -> bool:
+    """Whether every row and every column adds to the line sum."""
+    return not problem.needs & {"no lines", "products"}
+
+
+def _contradiction(problem: Problem, clues: Clues) -> str | None:
+    try:
+        _check_implied_sums(problem)
+        case = _Case(problem, clues, problem.line_sum())
+        case.usable()
+        if case.line_sum is None and rows_add_up(problem) and problem.order <= LATTICE_ORDER:
+            _check_some_sum(problem, clues, case.line_sums())
+    except _Impossible as proof:
+        return str(proof)
     return None
 
 
-def _residues(problem: Problem) -> str | None:
-    """Numbers a common step apart, and the parity theorem for orders 2, 6, 10, ..."""
-    n, numbers, line_sum = problem.order, problem.numbers, problem.line_sum()
-    if line_sum is None or numbers.different == 1:
-        return None
-    step = 1 if (numbers.highs > numbers.lows).any() else int(np.gcd.reduce(np.diff(numbers.lows)))
-    steps = (line_sum - n * numbers.low) / step
-    if steps.denominator > 1:
-        return f"every number is {numbers.low % step} more than a multiple of {step}, so no {n} add to {line_sum}"
-    halving = {"pandiagonal", "associative"}
-    if "semi-magic" not in problem.kinds:
-        halving.add("compact")  # with the main diagonals, its blocks make the broken ones add up too
-    for kind in problem.kinds:
-        if implied_kinds(kind) & halving and n % 4 == 2 and steps % 2:
-            return (
-                f"by parity, no square of order {n} with line sum {line_sum} is {kind}: "
-                "the rules would make a quarter of the cells add to a total that they cannot have"
-            )
-    return None
-
-
-def _scarce_parity(problem: Problem) -> str | None:
-    """With fewer even numbers than rows, as among primes, some row is all odd; and the other way round."""
-    n, numbers, line_sum = problem.order, problem.numbers, problem.line_sum()
-    if line_sum is None or problem.repeats:
-        return None
-    for scarce, name in enumerate(("even", "odd")):
-        in_each_run = (numbers.highs - scarce) // 2 - (numbers.lows - 1 - scarce) // 2
-        supply = int(np.minimum(in_each_run, n) @ numbers.copies)
-        if supply < n and (line_sum - n * (1 - scarce)) % 2:
-            return (
-                f"each of the {n} rows needs an {name} number to add to {line_sum}, "
-                f"but the numbers include only {supply}"
-            )
-    return None
-
-
-def _shares(problem: Problem) -> str | None:
-    line_sum = problem.line_sum()
-    if line_sum is None or not (problem.kinds or problem.sums):
-        return None
-    for rules in problem.rules():
-        target, width = rules.share * line_sum + rules.total, rules.cells.shape[1]
-        if rules.power == 1 and (target.denominator > 1 or not _within(problem, target, width)):
-            return f"{rules.name(0, problem.order)} would have to add to {target}, which these numbers cannot"
-    return None
-
-
-def _within(problem: Problem, total: Fraction, cells: int) -> bool:
-    return cells * problem.numbers.low <= total <= cells * problem.numbers.high
-
-
-def _equal_cells(problem: Problem) -> str | None:
-    """Rules so tight that they contradict each other, or make two cells equal."""
+def _check_implied_sums(problem: Problem) -> None:
+    """Where the numbers just fill the grid, the rows together hold them all."""
     n = problem.order
-    if problem.distinct and n > 1 and n % 2 and "compact" in problem.kinds:
-        return "at an odd order the 2 × 2 blocks make all cells equal, but the numbers must differ"
-    if n > _ELIMINATION_ORDER or not (problem.kinds or problem.sums or n == 2):
-        return None
-    width = problem.size + 2
-    solved = eliminate(matrix(problem), range(width))
-    if width - 1 in solved:
-        return "the required sums contradict each other"
-    if not problem.distinct:
-        return None
-    seen: dict[tuple[int, ...], int] = {}
-    for cell in range(problem.size):
-        # The cell as a combination of the free columns: its divisor, then the weights.
-        if row := solved.get(cell):
-            form = (row[cell], *(0 if column == cell else -weight for column, weight in enumerate(row)))
+    for power in problem.powers:
+        implied, stated = problem.implied_sum(power), problem.line_sum(power)
+        if implied is None or stated is None or (stated == implied and implied.denominator == 1):
+            continue
+        if power == PRODUCT:
+            wanted = "the same product" if stated == implied else f"the product {stated}"
+            raise _Impossible(
+                f"all {problem.size} numbers must be used, and cannot make {n} rows with {wanted}"
+            )
+        which = {1: "that", 2: "whose squares", 3: "whose cubes"}.get(power, f"whose {power}th powers")
+        subject = f"{problem.size} numbers {which} add to {implied * n}"
+        if stated != implied:
+            raise _Impossible(f"{subject} cannot make {n} rows of {stated}, which need {n * stated}")
+        raise _Impossible(
+            f"{subject} cannot make {n} rows with the same sum: {n} does not divide {implied * n}"
+        )
+
+
+def _check_some_sum(problem: Problem, clues: Clues, sums: range) -> None:
+    if len(sums[: _MOST_CASES + 1]) > _MOST_CASES:
+        return
+    reasons = []
+    for line_sum in sums:
+        try:
+            _Case(problem, clues, line_sum).usable()
+        except _Impossible as proof:
+            reasons.append(f"with {line_sum}, {proof}")
         else:
-            form = (1, *(int(column == cell) for column in range(width)))
-        twin = seen.setdefault(form, cell)
-        if twin != cell:
-            return f"the sums make {place(twin, n)} equal to {place(cell, n)}, but the numbers must differ"
-    return None
+            return
+    if not reasons:
+        raise _Impossible("no line sum that these numbers can reach lets the rules hold in whole numbers")
+    if len(reasons) == 1:
+        raise _Impossible(f"only one line sum is possible, and {reasons[0]}")
+    raise _Impossible(f"every line sum from {sums[0]} to {sums[-1]} fails; {reasons[0]}")
 
 
-@lru_cache(maxsize=8)
-def clashing_clues(problem: Problem) -> Clash | None:
-    """A number given too often, or rules whose clues leave their blanks no way to reach the sums."""
-    if not problem.givens:
-        return None
-    if clash := _overused(problem):
-        return clash
-    given, lines = np.zeros(problem.size, bool), []
-    given[problem.givens.cells] = True
-    for tally in _tallies(problem, given):
-        if clash := _out_of_reach(problem, tally):
-            return clash
-        if tally.rules.cells.shape[1] == problem.order:
-            lines.append(tally)
-    if problem.repeats or not lines or given.all():
-        return None
-    return _out_of_joint_reach(problem, lines, given)
+def _of_the_form(residue: int, modulus: int) -> str:
+    if not modulus:
+        return str(residue)
+    return f"{residue} more than a multiple of {modulus}" if residue else f"a multiple of {modulus}"
 
 
-def _overused(problem: Problem) -> Clash | None:
-    clues = problem.givens
-    values, uses = np.unique(clues.numbers, return_counts=True)
-    allowed = problem.numbers.copies_of(values)
-    for i in [] if problem.repeats else np.flatnonzero(uses > allowed):
-        cells = tuple(clues.cells[clues.numbers == values[i]][: allowed[i] + 1].tolist())
-        places = " and at ".join(place(cell, problem.order) for cell in cells[:6])
-        often = "twice" if allowed[i] == 1 else f"more than {allowed[i]} times"
-        return Clash(f"{values[i]} is given {often}: at {places}", cells)
-    return None
+class _Case:
+    """A problem with some clues and perhaps a line sum. Each step narrows `numbers`, or raises `_Impossible`."""
 
+    def __init__(self, problem: Problem, clues: Clues, line_sum: Fraction | int | None) -> None:
+        self.problem, self.clues, self.numbers = problem, clues, problem.numbers
+        self.line_sum = None if line_sum is None else int(line_sum)
+        self._lattice: Lattice | None = None
 
-def _tallies(problem: Problem, given: NDArray[np.bool_]) -> Iterator[_Tally]:
-    """The plain sums whose targets are known."""
-    clues, line_sum = problem.givens, problem.line_sum()
-    for rules in problem.rules():
-        if rules.power > 1 or (line_sum is None and rules.share):
-            continue
-        target = rules.share * (line_sum or 0) + rules.total
-        if target.denominator > 1 or not _within(problem, target, rules.cells.shape[1]):
-            continue
-        which, where = np.nonzero(given[rules.cells])
-        totals = np.zeros(len(rules.cells), np.int64)
-        np.add.at(totals, which, clues.numbers[np.searchsorted(clues.cells, rules.cells[which, where])])
-        blanks = rules.cells.shape[1] - np.bincount(which, minlength=len(totals))
-        yield _Tally(rules, int(target), totals, blanks)
+    def usable(self) -> Numbers:
+        """The numbers that a square can hold."""
+        problem = self.problem
+        if rows_add_up(problem):
+            self._by_step()
+            self._by_scarce_parity()
+            self._by_totals()
+        self._by_bounds()
+        if problem.order > LATTICE_ORDER:
+            self._by_theorems()
+        elif problem.order < _LOOSE_ORDER or problem.kinds or problem.sums or problem.needs:
+            self._by_lattice()
+        return self.numbers
 
+    def line_sums(self) -> range:
+        n, numbers = self.problem.order, self.numbers
+        least, most = (int(ends.sum()) for ends in extremes(numbers, n * n, self.problem.repeats))
+        residue, modulus = (
+            self._lattice.residue(LINE_SUM) if self._lattice else (n * numbers.low, common_step(numbers))
+        )
+        if not modulus:
+            return range(residue, residue + 1)
+        lowest = -(-least // n)
+        return range(lowest + (residue - lowest) % modulus, most // n + 1, modulus)
 
-def _out_of_reach(problem: Problem, tally: _Tally) -> Clash | None:
-    (rules, target, totals, blanks), numbers = tally, problem.numbers
-    spread = blanks * (blanks - 1) // 2 * (problem.distinct and problem.order > 1)
-    least, most = blanks * numbers.low + spread, blanks * numbers.high - spread
-    for i in np.flatnonzero((target - totals < least) | (target - totals > most)):
-        rest = f"and the rest of it cannot make up {target}" if blanks[i] else f"not {target}"
-        cells = tuple(rules.cells[i, np.isin(rules.cells[i], problem.givens.cells)].tolist())
-        return Clash(f"the clues in {rules.name(int(i), problem.order)} add to {totals[i]}, {rest}", cells)
-    return None
+    def _keep(self, numbers: Numbers | None, why: str) -> None:
+        """Go on with these numbers alone. `why` is a clause that says what is wrong with the others."""
+        problem = self.problem
+        if numbers is None or (not problem.repeats and numbers.size < problem.size):
+            raise _Impossible(f"too few numbers are left for {problem.size} cells, as {why}")
+        unusable = np.flatnonzero(numbers.copies_of(self.clues.numbers) == 0)
+        if len(unusable):
+            clue, cell = self.clues.numbers[unusable[0]], self.clues.cells[unusable[0]]
+            raise _Impossible(f"no square can hold the {clue} at {place(cell, problem.order)}, as {why}")
+        self.numbers = numbers
 
+    def _keep_values(self, values: Ints, why: str) -> None:
+        self._keep(Numbers.of(values) if len(values) else None, why)
 
-def _extreme_spares(problem: Problem, count: int) -> dict[int, Ints]:
-    """Up to `count` of the numbers that the clues leave: for 1 the largest, for -1 the smallest."""
-    lows, highs, copies = problem.spare_runs()
-    spare, extremes = Numbers(lows, highs), {}
-    ranks = np.arange(min(count, spare.different))
-    for sign, values in ((1, spare.nth(spare.different - 1 - ranks)), (-1, spare.nth(ranks))):
-        ends = np.minimum(np.cumsum(copies[np.searchsorted(highs, values)]), count)
-        extremes[sign] = np.repeat(values, np.diff(ends, prepend=0))
-    return extremes
+    def _by_step(self) -> None:
+        n, low, step = self.problem.order, self.numbers.low, common_step(self.numbers)
+        if self.line_sum is not None and (self.line_sum - n * low) % step:
+            raise _Impossible(
+                f"every number is {_of_the_form(low % step, step)}, so no {n} add to {self.line_sum}"
+            )
 
+    def _by_scarce_parity(self) -> None:
+        """With fewer even numbers than rows, as among primes, some row is all odd; and the other way round.
 
-def _out_of_joint_reach(problem: Problem, tallies: list[_Tally], given: NDArray[np.bool_]) -> Clash | None:
-    """The k lines that need most for each blank cannot all have the largest numbers; nor the fullest the least.
-
-    A blank counts once for each of the lines that it lies in. So the lines get most when the largest
-    number goes to the blank that lies in most of them, the next largest to the next, and so on.
-    """
-    n, clues = problem.order, problem.givens
-    lines = [(tally.rules, i) for tally in tallies for i in range(len(tally.totals))]
-    needs = np.concatenate([tally.target - tally.totals for tally in tallies])
-    blanks = np.concatenate([tally.blanks for tally in tallies])
-    unfinished, most_lines = np.flatnonzero(blanks), min(len(lines), _MOST_CELLS // n)
-    for sign, spare in _extreme_spares(problem, most_lines * n).items():
-        ranking = unfinished[np.argsort(-sign * needs[unfinished] / blanks[unfinished])][:most_lines]
-        best = np.cumsum(np.r_[0, spare])  # what that many blanks can add to
-        crossings, layers = np.zeros(problem.size, np.int32), np.zeros(most_lines, np.int64)
-        chosen, need = [], 0
-        for line in ranking.tolist():
-            rules, i = lines[line]
-            chosen.append(rules.cells[i])
-            cells = chosen[-1][~given[chosen[-1]]]
-            layers += np.bincount(crossings[cells], minlength=most_lines)  # [d]: blanks in more than d lines
-            crossings[cells] += 1
-            need, reach = need + int(needs[line]), sum(best[layers[layers > 0]].tolist())
-            if sign * need > sign * reach:
-                names = [rules.name(i, n) for rules, i in (lines[k] for k in sorted(ranking[: len(chosen)]))]
-                listed = (
-                    ", ".join(names) if len(names) <= 8 else f"{names[0]} and {len(names) - 1} more lines"
+        Then every row and column holds an even count of the scarce numbers, so it takes four to use any.
+        """
+        n = self.problem.order
+        for scarce, name in enumerate(("even", "odd")):
+            supply = count_of_parity(self.numbers, scarce, n)
+            if self.problem.repeats or supply == n:
+                continue
+            if self.line_sum is not None and (self.line_sum - n * (1 - scarce)) % 2:
+                raise _Impossible(
+                    f"each of the {n} rows needs an {name} number to add to {self.line_sum}, "
+                    f"but the numbers include only {supply}"
                 )
-                # Clues elsewhere have a part in it if they hold numbers that these blanks could have used.
-                guilty = np.isin(clues.cells, chosen) | (sign * clues.numbers >= sign * spare[layers[0] - 1])
-                return Clash(
-                    f"the blanks of {listed} need a total of {need}, but the "
-                    f"{'largest' if sign > 0 else 'smallest'} numbers left give them {reach}",
-                    tuple(clues.cells[guilty].tolist()),
+            if 0 < supply < 4:
+                values = self.numbers.multiset()  # with so few of one parity, the runs are short
+                why = f"some row or column would be alone in its parity with so few {name} numbers"
+                self._keep_values(values[values % 2 != scarce], why)
+
+    def _by_totals(self) -> None:
+        """One row holds n of the numbers, and the rows together hold n²."""
+        problem, n, line_sum = self.problem, self.problem.order, self.line_sum
+        if line_sum is None or (problem.uses_all and self.numbers is problem.numbers):
+            return
+        total, (smallest, largest) = n * line_sum, extremes(self.numbers, n * n, problem.repeats)
+        least, most = int(smallest.sum()), int(largest.sum())
+        need = f"{n} rows of {line_sum} need a total of {total}"
+        if not least <= total <= most:
+            raise _Impossible(f"{need}, but the cells can add to only {least}..{most}")
+        low = max(line_sum - int(largest[: n - 1].sum()), total - most + int(largest[-1]))
+        high = min(line_sum - int(smallest[: n - 1].sum()), total - least + int(smallest[-1]))
+        if low > self.numbers.low or high < self.numbers.high:
+            self._keep(
+                self.numbers.within(low, high), f"a line sum of {line_sum} needs numbers from {low} to {high}"
+            )
+        listed = not problem.repeats and self.numbers.size <= _MOST_LISTED
+        if listed and not can_make(total, problem.size, self.numbers.multiset()):
+            raise _Impossible(f"{need}, which no {problem.size} of the numbers make")
+
+    def _by_bounds(self) -> None:
+        """Plain sums beyond the lines, each against the range of the numbers."""
+        problem = self.problem
+        if self.line_sum is None or not (problem.kinds or problem.sums):
+            return
+        for rules in problem.rules():
+            target, width = rules.share * self.line_sum + rules.total, rules.cells.shape[1]
+            in_reach = (
+                target.denominator == 1 and width * self.numbers.low <= target <= width * self.numbers.high
+            )
+            if rules.power == 1 and rules.plain and not in_reach:
+                raise _Impossible(
+                    f"{rules.name(0, problem.order)} would have to add to {target}, which these numbers cannot"
                 )
-    return None
+
+    def _by_theorems(self) -> None:
+        """Two things that the lattice shows at every order where it is quick, and that hold at all orders."""
+        problem, n, kinds = self.problem, self.problem.order, implied_kinds(*self.problem.kinds)
+        if not rows_add_up(problem):
+            return
+        if problem.distinct and n % 2 and "compact" in kinds:
+            raise _Impossible(
+                "at an odd order the 2 × 2 blocks make all cells equal, but the numbers must differ"
+            )
+        # With the main diagonals, a compact square's blocks make the broken ones add up too.
+        halved = kinds & {"pandiagonal", "associative"} or (
+            "compact" in kinds and "semi-magic" not in problem.kinds
+        )
+        if halved and n % 4 == 2 and self.line_sum is not None:
+            steps = (self.line_sum - n * self.numbers.low) // common_step(self.numbers)
+            if steps % 2:
+                raise _Impossible(
+                    f"by parity, a line sum of {self.line_sum} would make a quarter of the cells "
+                    "add to a total that they cannot have"
+                )
+
+    def _by_lattice(self) -> None:
+        first, step = self.numbers.low, common_step(self.numbers)
+        self._lattice = lattice = self._solved(first, step)
+        forced = {cell: value for cell, (value, changes) in enumerate(lattice.cells()) if not any(changes)}
+        self._check_forced(forced)
+        if self.problem.distinct:
+            self._check_unequal(lattice)
+        if self.problem.distinct and self.numbers.size <= _MOST_LISTED:
+            self._by_pairs(lattice, forced)
+            self._check_odd_cells(lattice, first, step)
+
+    def _solved(self, first: int, step: int) -> Lattice:
+        lattice = lattice_of(self.problem, first, step)
+        if lattice is None:
+            raise _Impossible("the required sums contradict each other, in whole numbers like these")
+        known = {} if self.line_sum is None else {LINE_SUM: self.line_sum}
+        for unknown, value in {**known, **self.clues.by_cell()}.items():
+            if fewer := lattice.with_value(unknown, value):
+                lattice = fewer
+                continue
+            residue, modulus = lattice.residue(unknown)
+            subject = "the line sum" if unknown == LINE_SUM else place(unknown, self.problem.order)
+            reason = f"the sums need {subject} to be {_of_the_form(residue, modulus)}, not {value}"
+            power_of_two = modulus & -modulus
+            raise _Impossible(
+                f"by parity, {reason}" if modulus and (value - residue) % power_of_two else reason
+            )
+        return lattice
+
+    def _check_forced(self, forced: Mapping[int, int]) -> None:
+        problem, uses = self.problem, Counter[int]()
+        for cell, value in forced.items():
+            uses[value] += 1
+            allowed = problem.allowed.get(cell, self.numbers)
+            if value not in self.numbers or allowed is None or value not in allowed:
+                raise _Impossible(
+                    f"the sums force {value} at {place(cell, problem.order)}, which it cannot hold"
+                )
+            if (
+                uses[value] > 1
+                and not problem.repeats
+                and uses[value] > self.numbers.copies_of(np.array(value))
+            ):
+                raise _Impossible(f"{place(cell, problem.order)} must hold {value}, but so must another cell")
+
+    def _check_unequal(self, lattice: Lattice) -> None:
+        seen: dict[object, int] = {}
+        for cell, form in enumerate(lattice.cells()):
+            twin = seen.setdefault(form, cell)
+            if twin != cell:
+                first, second = (place(each, self.problem.order) for each in (twin, cell))
+                raise _Impossible(f"the sums make {first} equal to {second}, but the numbers must differ")
+
+    def _by_pairs(self, lattice: Lattice, forced: Mapping[int, int]) -> None:
+        """Two cells that always change in opposite ways have a fixed sum, and take a number and its partner."""
+        single: dict[tuple[int, ...], int] = {}
+        pairs = Counter[int]()
+        for value, changes in lattice.cells():
+            opposite = tuple(-change for change in changes)
+            if opposite in single:
+                pairs[value + single.pop(opposite)] += 1
+            elif any(changes):
+                single[changes] = value
+        taken = np.array(list(forced.values()), np.int64)
+        spare = np.setdiff1d(self.numbers.values(), taken)
+        for total, count in pairs.items():
+            in_reach = abs(total) <= 2 * self.numbers.largest
+            paired = spare[np.isin(total - spare, spare) & (2 * spare != total)] if in_reach else spare[:0]
+            if len(paired) < 2 * count:
+                raise _Impossible(
+                    f"the sums need {count} pairs of numbers that add to {total}, "
+                    f"but the numbers left make only {len(paired) // 2}"
+                )
+            if 2 * count + len(forced) == self.problem.size:
+                self._keep_values(np.r_[paired, taken], f"the cells come in pairs that add to {total}")
+
+    def _check_odd_cells(self, lattice: Lattice, first: int, step: int) -> None:
+        size, (residue, modulus) = self.problem.size, lattice.odd_cells(first, step)
+        odd = int(((self.numbers.values() - first) // step % 2).sum())
+        counts = range(max(0, size - (self.numbers.size - odd)), min(odd, size) + 1)
+        if not any(count % modulus == residue for count in counts):
+            sort = _of_the_form((first + step) % (2 * step), 2 * step)
+            raise _Impossible(
+                f"by parity, the count of cells that hold {sort} must be {_of_the_form(residue, modulus)}, "
+                "which these numbers do not allow"
+            )

@@ -1,7 +1,7 @@
 """What is left to do: the open cells of a grid, and what each rule still lacks."""
 
 from collections.abc import Iterable
-from itertools import islice
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -29,22 +29,9 @@ class Blanks(NamedTuple):
     rules: Ints
 
 
-class Draft(NamedTuple):
-    """A flat grid with the right clues, numbers and total, whose open cells are still to be rearranged."""
-
-    grid: Ints
-    is_open: Mask
-    line_sum: int
-
-
-class Sum(NamedTuple):
-    cells: Ints
-    total: int
-
-
 def only_lines(problem: Problem) -> bool:
-    """Whether the problem's kinds ask for nothing beyond rows, columns and main diagonals."""
-    return set(problem.kinds) <= {"semi-magic"}
+    """Whether the problem asks for nothing beyond rows, columns, main diagonals and extra sums."""
+    return set(problem.kinds) <= {"semi-magic"} and not problem.needs
 
 
 def clue_grid(problem: Problem) -> tuple[Ints, Mask]:
@@ -54,31 +41,30 @@ def clue_grid(problem: Problem) -> tuple[Ints, Mask]:
     return grid, is_open
 
 
-def _target(block: Rules, line_sum: int) -> int | None:
+def target_of(block: Rules, line_sum: Fraction | int) -> int | None:
     """What each of these rules adds up to; None if no cells could."""
     target = block.share * line_sum + block.total
     return target.numerator if target.denominator == 1 and abs(target) < 2**61 else None
 
 
-def further_sums(problem: Problem, draft: Draft) -> list[Sum] | None:
-    """The rules beyond rows and columns, those with fewest open cells first; None if one cannot be met."""
-    sums = []
-    for block in islice(problem.rules(), 2, None):
-        if (target := _target(block, draft.line_sum)) is None:
-            return None
-        sums += [Sum(cells, target) for cells in block.cells.astype(np.int64)]
-    return sorted(sums, key=lambda rule: np.count_nonzero(draft.is_open[rule.cells]))
+def clue_totals(block: Rules, grid: Ints, is_open: Mask) -> tuple[Ints, Ints]:
+    """For each of these plain rules, what its clues add to and how many blanks it has."""
+    which, where = np.nonzero(~is_open[block.cells])
+    totals = np.zeros(len(block.cells), np.int64)
+    np.add.at(totals, which, grid[block.cells[which, where]])
+    return totals, block.cells.shape[1] - np.bincount(which, minlength=len(totals))
 
 
 def blanks_of(blocks: Iterable[Rules], line_sum: int, grid: Ints, is_open: Mask) -> Blanks | None:
-    """The blanks of a flat grid under linear rules; None if some rule is already beyond help."""
+    """The blanks of a flat grid under plain sums; None if some rule is already beyond help."""
     cells = np.flatnonzero(is_open)
     lacks, counts, members = [], [], []
     for block in blocks:
-        target, inside = _target(block, line_sum), is_open[block.cells]
+        target, inside = target_of(block, line_sum), is_open[block.cells]
         if target is None:
             return None
-        lack, count = target - grid[block.cells].sum(1, where=~inside), inside.sum(1)
+        totals, count = clue_totals(block, grid, is_open)
+        lack = target - totals
         if lack[count == 0].any():
             return None
         lacks.append(lack[count > 0])

@@ -1,10 +1,38 @@
 """First drafts of a square: the clues in place, and the other numbers spread evenly over the lines."""
 
+from itertools import islice
+from typing import NamedTuple
+
 import numpy as np
 
-from cpmagic.analysis.blanks import Draft, Mask, clue_grid
+from cpmagic.analysis.blanks import Mask, clue_grid, target_of
 from cpmagic.numbers import Ints
 from cpmagic.problem import Problem
+
+
+class Draft(NamedTuple):
+    """A flat grid with the right clues, numbers and total, whose open cells are still to be rearranged."""
+
+    grid: Ints
+    is_open: Mask
+    line_sum: int
+
+
+class Goal(NamedTuple):
+    """Cells of a draft, and the total that they should have."""
+
+    cells: Ints
+    total: int
+
+
+def further_goals(problem: Problem, draft: Draft) -> list[Goal] | None:
+    """The rules beyond rows and columns, those with fewest open cells first; None if one cannot be met."""
+    goals = []
+    for block in islice(problem.rules(), 2, None):
+        if (target := target_of(block, draft.line_sum)) is None:
+            return None
+        goals += [Goal(cells, target) for cells in block.cells.astype(np.int64)]
+    return sorted(goals, key=lambda goal: np.count_nonzero(draft.is_open[goal.cells]))
 
 
 def without(ordered: Ints, clues: Ints) -> Mask:
@@ -24,13 +52,20 @@ def _euler_square(n: int, random: np.random.Generator) -> Ints:
     return np.asarray(square.ravel())
 
 
-def make_draft(problem: Problem, numbers: Ints, random: np.random.Generator) -> Draft | None:
-    """A draft over these n² ascending numbers; None if they lack the clues or the right total."""
+def make_draft(
+    problem: Problem, numbers: Ints, random: np.random.Generator, rough: bool = False
+) -> Draft | None:
+    """A draft over these n² ascending numbers; None if they lack the clues or the right total.
+
+    In a `rough` one, each n neighbouring numbers are shuffled, so a line is near its sum, but right only by luck.
+    """
     clues, left = problem.givens, without(numbers, problem.givens.numbers)
     line_sum, rest = divmod(int(numbers.sum()), problem.order)
     if rest or problem.sum not in (None, line_sum) or np.count_nonzero(left) + len(clues) != problem.size:
         return None
     ranks = _euler_square(problem.order, random)
+    if rough:
+        ranks = random.permuted(np.arange(problem.size).reshape(problem.order, -1), axis=1).ravel()[ranks]
     # Numbers that the clues push out go where the clues' own numbers were.
     is_open, stays = clue_grid(problem)[1], left[ranks]
     ranks[is_open & ~stays] = ranks[stays & ~is_open]

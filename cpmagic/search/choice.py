@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from cpmagic.analysis.arithmetic import contradiction
 from cpmagic.engines import AUTO, STRATEGIES, Engine, Task, make_engine, parse_strategy
+from cpmagic.engines.auto import solving as auto
 from cpmagic.engines.auto.counting import enumerating_strategy
-from cpmagic.engines.auto.solving import first_square
 from cpmagic.problem import Problem
 from cpmagic.result import Solution
 from cpmagic.support.errors import LimitError, UnsupportedError
@@ -70,7 +70,7 @@ def find_square(
     if reason := settled_by_arithmetic(problem, "solve", strategy):
         return Solution("impossible", strategy=ARITHMETIC, reason=reason)
     if parse_strategy(strategy)[0] == AUTO:
-        return first_square(problem, run, so_far)
+        return auto.solve(problem, run, so_far)
     choice = choose(problem, "solve", strategy)
     return replace(choice.engine.solve(problem, run), strategy=choice.strategy)
 
@@ -80,10 +80,6 @@ def warm_up(problem: Problem, task: Task, strategy: str = AUTO) -> None:
     if settled_by_arithmetic(problem, task, strategy):
         return
     if task == "solve" and parse_strategy(strategy)[0] == AUTO:
-        for name in STRATEGIES:
-            if name == "cpsat" or (
-                STRATEGIES[name].tasks == ("solve",) and not _refusal(problem, task, name)
-            ):
-                make_engine(name).warm_up(problem, task)
+        auto.warm_up(problem)
     else:
         choose(problem, task, strategy).engine.warm_up(problem, task)

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from cpmagic.analysis.arithmetic import clashing_clues, contradiction, contradiction_without_clues
-from cpmagic.engines.auto.solving import first_square
+from cpmagic.analysis.arithmetic import contradiction, contradiction_without_clues
+from cpmagic.analysis.clashes import clashing_clues
 from cpmagic.problem import Problem
 from cpmagic.result import Solution, Status
+from cpmagic.search.choice import find_square
 from cpmagic.support.limits import MAX_MODEL_ORDER
 from cpmagic.support.run import Run
 
@@ -71,4 +72,4 @@ def _status(problem: Problem, run: Run) -> Status:
     if contradiction(problem):
         return "impossible"
     with run.limited(_TRIAL_SECONDS) as trial:
-        return first_square(problem, trial).status
+        return find_square(problem, trial).status

@@ -9,9 +9,9 @@ from itertools import count
 import numpy as np
 
 from cpmagic.analysis.symmetry import dihedral
-from cpmagic.engines.auto.solving import first_square
 from cpmagic.problem import Problem
 from cpmagic.result import Batch
+from cpmagic.search.choice import find_square
 from cpmagic.support.run import Run
 
 _MOST_CLASSES = 100_000  # each is remembered
@@ -35,7 +35,7 @@ class Drawing:
             if run.stopped or repeats == _MOST_REPEATS or len(self._seen) == _MOST_CLASSES:
                 return
             with run.limited(run.remaining, seed=(run.seed + attempt) % 2**31) as turn:
-                answer = first_square(self.problem, turn)
+                answer = find_square(self.problem, turn)
             if answer.square is None:
                 self.impossible = answer.status == "impossible"
                 return

@@ -1,117 +1,110 @@
-"""`auto` for one square: a construction if there is one, and otherwise several searches in turns."""
+"""`auto` for one square: every method that can take the problem gets turns, as one table says.
+
+The table's column depends on the problem alone, and turns are measured by counted work. So the route, and with
+one worker the square, depend on nothing but the problem and the seed.
+"""
 
 import math
-import sys
-import threading
-from collections.abc import Callable
-from dataclasses import replace
-from itertools import count
+from enum import IntEnum
 
-from cpmagic.analysis.blanks import only_lines
-from cpmagic.engines import construct, local, make_engine, restarts
-from cpmagic.engines.cpsat import rounding
-from cpmagic.engines.turns import Search, Turn, answer, in_turns
+from cpmagic.analysis.arithmetic import narrowed
+from cpmagic.engines import make_engine
+from cpmagic.engines.auto import exhaustive, stricter
+from cpmagic.engines.construct.strategy import DIGITS, FORMULA, TEXTBOOK
+from cpmagic.engines.cpsat.methods import method as cpsat
+from cpmagic.engines.local.search import local_method
+from cpmagic.engines.restarts.search import RESTARTS
+from cpmagic.engines.turns import Entrant, Listener, Search, in_turns, solve_in_turns
 from cpmagic.problem import Problem
 from cpmagic.result import Solution
 from cpmagic.support.errors import LimitError
 from cpmagic.support.limits import MAX_MODEL_ORDER
 from cpmagic.support.run import Run
 
-ONLY_JOB = threading.Event()  # set by a process that ends after one problem, which cannot repay compiling
-
-_SOLVER_ORDER = 5  # up to here CP-SAT goes before a construction
-_SMALL_ORDER, _FEW_BLANKS = 8, 30  # up to either, CP-SAT is usually done before numba could load
-_ONLY_JOB_ORDER = 10  # and up to here, before it could compile
-_HEAD_START = 0.5  # nominal seconds for the favourite alone
-_TIGHT = 8  # empty cells in an average row, up to which complete search beats local search
-_CELLS_ORDER = 16
+_TINY_ORDER = 5
+_SMALL_ORDER, _FEW_BLANKS = 8, 30
+_SMALL_OPEN_ORDER = 10  # with fewer clues than rows
+_TIGHT = 8  # blanks in an average row
 _ANNEALING_WELL = {"semi-magic", "associative", "concentric"}
 
 
-def _cpsat(problem: Problem, run: Run) -> Search:
-    from cpmagic.engines.cpsat.first import search
-
-    yield from search(problem, run)
-
-
-def _cells(problem: Problem, run: Run) -> Search:
-    """It cannot pause, so it starts again with twice the time."""
-    engine = make_engine("cells")
-    engine.warm_up(problem, "solve")
-    for attempt in count():
-        with run.limited(0.5 * 2**attempt, seed=(run.seed + attempt) % 2**31) as turn:
-            found = engine.solve(problem, turn)
-        yield turn.seconds if found.status == "stopped" else found
+class Route(IntEnum):
+    TINY = 0  # as SMALL, but the solver shows what it can do where a formula would be no quicker
+    SMALL = 1  # CP-SAT is usually done before compiled code could load, let alone compile
+    RULED = 2  # conditions, or kinds with many rules to a cell
+    TIGHT = 3  # complete search beats local search
+    ROOMY = 4
 
 
-def _fitted(problem: Problem, run: Run) -> Search:
-    if (square := construct.fitted(problem, run.seed)) is not None:
-        yield Solution("found", square)
-
-
-def _small(problem: Problem) -> bool:
-    """Whether CP-SAT is the quickest start. On an open grid it is so only until the kernels are loaded."""
+def route(problem: Problem, compiled: bool = False) -> Route:
+    """With `compiled`, the job is long enough to repay compiling, however small the problem."""
     n, blanks = problem.order, problem.size - len(problem.givens)
-    loaded = "cpmagic.engines.local.moves" in sys.modules and not local.obstacle(problem)
-    reach = _ONLY_JOB_ORDER if ONLY_JOB.is_set() else _SMALL_ORDER
-    return (blanks <= _FEW_BLANKS and n <= MAX_MODEL_ORDER) or (n <= reach and not loaded)
+    if not compiled:
+        if n <= _TINY_ORDER:
+            return Route.TINY
+        few_blanks = blanks <= _FEW_BLANKS and n <= MAX_MODEL_ORDER
+        if n <= _SMALL_ORDER or few_blanks or (n <= _SMALL_OPEN_ORDER and len(problem.givens) < n):
+            return Route.SMALL
+    if problem.needs or not _ANNEALING_WELL.issuperset(problem.kinds):
+        return Route.RULED
+    return Route.TIGHT if blanks <= _TIGHT * n else Route.ROOMY
 
 
-def _turns(problem: Problem, run: Run) -> list[Turn]:
-    """Every search that can take the problem. None imports anything before its first turn."""
-    n, blanks = problem.order, problem.size - len(problem.givens)
-    small, tight, plain = _small(problem), blanks <= _TIGHT * n, only_lines(problem)
-    solver_first = small or rounding.suits(problem) or not set(problem.kinds) <= _ANNEALING_WELL
-    wait, turns = _HEAD_START * solver_first, []
-    if n <= MAX_MODEL_ORDER:
-        delay = 0 if solver_first else _HEAD_START * max(2, n / 10)
-        turns.append(Turn("cpsat", _cpsat(problem, run), 1 if small or not plain else 0.2, delay))
-    if n <= _CELLS_ORDER and not (plain and problem.uses_all):
-        turns.append(Turn("cells", _cells(problem, run), 0.5, wait + _HEAD_START))
-    if not restarts.obstacle(problem):
-        share, delay = (1, 0) if tight else (0.3, 0.02)
-        turns.append(Turn("restarts", restarts.search(problem, run), share, wait + delay))
-    if not local.obstacle(problem):
-        share, delay = (0.2, 0.1) if tight else (1, 0)
-        patience = math.inf if turns or run.time_limit < math.inf else 1
-        turns.append(Turn("local", local.search(problem, run, patience), share, wait + delay))
-    return turns
+def _search(problem: Problem, run: Run, compiled: bool) -> Search:
+    return in_turns(entrants(problem, run, compiled), problem, run)
 
 
-def _constructions_turn(problem: Problem, run: Run) -> list[Turn]:
-    """It goes first on likely clues, unless a seed asks for some other square than the textbook's."""
-    if not problem.givens or problem.order <= _SOLVER_ORDER:
-        return []
-    likely = len(problem.givens) >= problem.order or not only_lines(problem)
-    return [Turn("construct", _fitted(problem, run), delay=0 if likely and not run.seed else 2 * _HEAD_START)]
+LOCAL = local_method(patience=math.inf)
+
+# On each route: the method's (delay, share), or None to leave it out. Ties go to the earlier row.
+# fmt: off
+TABLE = (
+    #                                  TINY        SMALL       RULED       TIGHT       ROOMY
+    (FORMULA,                          None,       (0, 1),     (0, 1),     (0, 1),     (0, 1)),
+    (TEXTBOOK,                         None,       (0, 1),     (0, 1),     (0, 1),     (0.02, 1)),
+    (DIGITS,                           None,       (0, 1),     (0, 1),     None,       None),
+    (cpsat("rounding"),                (0, 1),     (0, 1),     (0, 1),     (0, 1),     (0, 1)),
+    (cpsat("lines"),                   None,       (0, 1),     None,       (2, 0.2),   (2, 0.2)),
+    (cpsat("dives"),                   None,       (0.2, 1),   None,       (1, 0.2),   (4, 0.1)),
+    (cpsat("retries"),                 (0, 0.3),   (0.5, 0.2), (0.4, 0.2), (4, 0.1),   (4, 0.1)),
+    (stricter.pinned(_search),         (1.5, 0.3), (0.2, 1),   (0, 1),     None,       None),
+    (stricter.more_kinds(_search),     None,       (0.4, 1),   (0.4, 1),   None,       None),
+    (stricter.by_line_sum(_search),    (1.5, 1),   (1.2, 1),   (0.5, 1),   (0.2, 1),   (0.2, 1)),
+    (exhaustive.SERIES,                (1.2, 1),   None,       (0, 1),     (0, 1),     None),
+    (exhaustive.CELLS,                 (1, 1),     (1.1, 1),   (0.1, 1),   (0.5, 0.3), (0.5, 0.3)),
+    (RESTARTS,                         (1.5, 0.3), (1, 0.3),   (0.1, 0.2), (0, 1),     (0.02, 0.3)),
+    (LOCAL,                            (1.5, 0.3), (1, 0.3),   (0, 0.3),   (0.1, 0.2), (0, 1)),
+)
+# fmt: on
 
 
-def first_square(problem: Problem, run: Run, so_far: Callable[[Solution], object] | None = None) -> Solution:
-    """One square or a proof of none, named after the strategy that found it, or after all that tried.
+def entrants(problem: Problem, run: Run, compiled: bool = False) -> list[Entrant]:
+    """The problem's column of the table. Local search gives up only where nothing else would end the run."""
+    column = route(problem, compiled)
+    never_ending = problem.order > MAX_MODEL_ORDER and run.time_limit == math.inf
+    local = local_method(patience=1) if never_ending else LOCAL
+    return [
+        Entrant(local if method is LOCAL else method, *timing)
+        for method, *timings in TABLE
+        if (timing := timings[column])
+    ]
 
-    Whenever a search joins in, `so_far` gets the answer that would stand if the run were stopped.
-    """
-    no_formula = "the solver goes first" if problem.order <= _SOLVER_ORDER else construct.obstacle(problem)
-    if not no_formula:
-        return Solution("found", construct.construct(problem, run.seed), "construct")
-    if not _turns(problem, run):
-        if (square := construct.fitted(problem, run.seed)) is not None:
-            return Solution("found", square, "construct")
+
+def solve(problem: Problem, run: Run, so_far: Listener | None = None) -> Solution:
+    """One square or a proof of none, named after the strategy that found it, or after all that tried."""
+    problem = narrowed(problem) or problem
+    answer = solve_in_turns(entrants(problem, run), problem, run, so_far)
+    if not answer.strategy and not run.stopped:
         raise LimitError(
-            f"no strategy can solve this problem: construct cannot, as {no_formula}; local cannot, as "
-            f"{local.obstacle(problem)}; and the solvers' models stop at order {MAX_MODEL_ORDER}"
+            f"no strategy can solve this problem: construct cannot, as {FORMULA.refusal(problem)}; local cannot, "
+            f"as {LOCAL.refusal(problem)}; and the solvers' models stop at order {MAX_MODEL_ORDER}"
         )
-    started: dict[str, None] = {}
+    return answer
 
-    def noted(turn: Turn) -> Search:
-        started[turn.name] = None
-        if so_far:
-            so_far(Solution("stopped", strategy="+".join(started)))
-        yield from turn.search
 
-    def search(racer: Run) -> Search:
-        turns = _constructions_turn(problem, racer) + _turns(problem, racer)
-        return in_turns([turn._replace(search=noted(turn)) for turn in turns])
-
-    found = answer(search, run, problem.order)
-    return replace(found, strategy=found.strategy or "+".join(started))
+def warm_up(problem: Problem) -> None:
+    """Load what the problem's methods need, so that a race can keep that off the clock."""
+    for strategy in {entrant.method.strategy for entrant in entrants(problem, Run(workers=1))} - {""}:
+        engine = make_engine(strategy)
+        if not engine.refusal(problem, "solve"):
+            engine.warm_up(problem, "solve")

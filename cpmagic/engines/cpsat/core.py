@@ -2,7 +2,7 @@
 
 from ortools.sat.python import cp_model
 
-from cpmagic.engines.cpsat.driver import LEAN, make_solver, run_solver, solve_once
+from cpmagic.engines.cpsat.driver import LEAN, Caller, make_solver, run_solver
 from cpmagic.engines.cpsat.model import build_model, whether
 from cpmagic.problem import Problem
 from cpmagic.result import Solution, Square
@@ -32,4 +32,4 @@ def another_square(problem: Problem, known: Square, run: Run) -> Solution:
         for cell, v in zip(cells, known.ravel().tolist(), strict=True)
     )
     model.add_bool_or([~flag for flag in same])
-    return solve_once(model, cells, run, _PARAMETERS)
+    return Caller(run).square(model, cells, _PARAMETERS)

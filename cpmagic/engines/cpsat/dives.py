@@ -1,4 +1,4 @@
-"""Short runs of CP-SAT in a fixed order that closes lines early, with random values.
+"""The method `dives`: short runs of CP-SAT in a fixed order that closes lines early, with random values.
 
 On tight puzzles they reach a square several times sooner than the solver's own branching does.
 """
@@ -6,9 +6,10 @@ On tight puzzles they reach a square several times sooner than the solver's own 
 import numpy as np
 from ortools.sat.python import cp_model
 
-from cpmagic.analysis.blanks import Blanks, blanks_of, clue_grid, only_lines
-from cpmagic.engines.cpsat.driver import LEAN, solve_once
-from cpmagic.engines.cpsat.model import build_model
+from cpmagic.analysis.blanks import Blanks, blanks_of, clue_grid
+from cpmagic.engines.cpsat.driver import LEAN, Caller
+from cpmagic.engines.cpsat.methods import Settings
+from cpmagic.engines.cpsat.whole import whole_model
 from cpmagic.engines.turns import Search
 from cpmagic.problem import Problem
 from cpmagic.support.run import Run
@@ -18,13 +19,8 @@ _DIVE = {
     "search_branching": "FIXED_SEARCH",
     "use_sat_inprocessing": False,
     "clause_cleanup_period": 1000,
+    "max_number_of_conflicts": 4000,
 }
-_CONFLICTS = 4000
-
-
-def suits(problem: Problem) -> bool:
-    """Fewer empty cells need no help, and more are out of reach."""
-    return problem.uses_all and only_lines(problem) and 25 < problem.size - len(problem.givens) <= 200
 
 
 def _closing_order(blanks: Blanks, random: np.random.Generator) -> list[int]:
@@ -39,14 +35,13 @@ def _closing_order(blanks: Blanks, random: np.random.Generator) -> list[int]:
     return order
 
 
-def search(problem: Problem, run: Run) -> Search:
-    """For a problem that it `suits`."""
+def search(problem: Problem, run: Run, settings: Settings) -> Search:
     blanks = blanks_of(problem.rules(), int(problem.line_sum() or 0), *clue_grid(problem))
-    (model, cells), random = build_model(problem), np.random.default_rng(run.seed)
+    model, cells = whole_model(problem, run, settings._replace(order="solver"))
+    caller, random = Caller(run, settings.parameters), np.random.default_rng(run.seed)
     while blanks:
-        start, dive = run.seconds, model.clone()
+        dive = model.clone()
         ordered = [cells[cell] for cell in _closing_order(blanks, random)]
         dive.add_decision_strategy(ordered, cp_model.CHOOSE_FIRST, cp_model.SELECT_RANDOM_HALF)
-        limits = {"max_number_of_conflicts": _CONFLICTS, "random_seed": random.integers(2**31)}
-        found = solve_once(dive, cells, run, {**_DIVE, **limits})
-        yield run.seconds - start if found.status == "stopped" else found
+        answer = caller.square(dive, cells, _DIVE, int(random.integers(2**31)))
+        yield caller.take_cost() if answer.status == "stopped" else answer

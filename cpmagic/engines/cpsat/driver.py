@@ -1,6 +1,7 @@
 """Running CP-SAT: parameters, stopping, and enumeration through the solution callback."""
 
 import logging
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from ortools.sat.python import cp_model
 from ortools.sat.python.cp_model import CpModel, CpSolver, IntVar, LinearExpr
 
 from cpmagic.engines.batching import Batcher
-from cpmagic.result import Batch, Solution
+from cpmagic.result import Batch, Solution, Status
 from cpmagic.support.errors import InputError, UnsupportedError, quoted
 from cpmagic.support.run import Run
 
@@ -17,6 +18,7 @@ Parameters = Mapping[str, object]
 Readings = Sequence[int] | Sequence[LinearExpr]  # variables by index, or expressions, which cost more each
 
 log = logging.getLogger("cpmagic")
+solver_log = logging.getLogger("cpmagic.solver")  # a race listens to it, to keep the logs
 
 # All-different and sums gain nothing from a relaxation or from being simplified, and pay for both.
 LEAN: dict[str, object] = {
@@ -25,6 +27,9 @@ LEAN: dict[str, object] = {
     "cp_model_probing_level": 0,
     "symmetry_level": 0,
 }
+
+# In nominal seconds. CP-SAT's deterministic time leaves out setting up, and most of the work on integers.
+_CALL_COST, _BOUND_COST = 2e-3, 1e-6
 
 
 def parameter_text(key: str, value: object) -> str:
@@ -38,11 +43,14 @@ def make_solver(parameters: Parameters, seed: int = 0) -> CpSolver:
     solver = CpSolver()
     solver.parameters.random_seed, solver.parameters.num_workers = seed, 1
     for key, value in parameters.items():
+        key = key.replace("num_search_workers", "num_workers")  # the older name; CP-SAT refuses to have both
         if not solver.parameters.merge_text_format(parameter_text(key, value)):
             raise InputError(f"CP-SAT does not accept {quoted(value)} for {key}")
     # Its own handler would pass Ctrl-C off as a time limit, and aborts off the main thread.
     solver.parameters.catch_sigint_signal = solver.parameters.log_to_stdout = False
-    if solver.parameters.log_search_progress:
+    if solver_log.isEnabledFor(logging.DEBUG):
+        solver.parameters.log_search_progress, solver.log_callback = True, solver_log.debug
+    elif solver.parameters.log_search_progress:
         solver.log_callback = log.info
     return solver
 
@@ -66,14 +74,63 @@ def run_solver(
     return status
 
 
-def solve_once(model: CpModel, cells: Sequence[IntVar], run: Run, parameters: Parameters) -> Solution:
-    """One square from a model whose `cells` are listed row by row."""
-    solver = make_solver(parameters, run.seed)
-    status = run_solver(solver, model, run)
-    if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+class Caller:
+    """Calls of CP-SAT for one solution each, and what they cost.
+
+    The user's `parameters` override those of every call. A limit among them is on all the run's calls together.
+    """
+
+    def __init__(self, run: Run, parameters: Parameters | None = None) -> None:
+        self.run, self._parameters = run, dict(parameters or {})
+        self._cost = 0.0
+
+    def _limits_left(self) -> dict[str, float]:
+        used = {
+            "max_time_in_seconds": self.run.seconds,
+            "max_deterministic_time": self.run.stats["deterministic_time"],
+            "max_number_of_conflicts": self.run.stats["conflicts"],
+        }
+        return {key: float(str(self._parameters[key])) - used[key] for key in used if key in self._parameters}
+
+    def _call(self, model: CpModel, tuning: Parameters, seed: int | None) -> tuple[CpSolver, Status]:
+        parameters = {**tuning, **self._parameters}
+        for key, left in self._limits_left().items():
+            if left <= 0:
+                self.run.stop()
+            least = min(max(left, 0), float(str(tuning.get(key, left))))
+            parameters[key] = int(least) if key == "max_number_of_conflicts" else least
+        solver = make_solver(parameters, (self.run.seed if seed is None else seed) % 2**31)
+        if self.run.stopped:
+            return solver, "stopped"
+        status = run_solver(solver, model, self.run)
+        if not self.run.stopped:
+            self.run.stats["deterministic_time"] += solver.deterministic_time
+            self._cost += (
+                _CALL_COST + solver.deterministic_time + _BOUND_COST * solver.num_integer_propagations
+            )
+        if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+            return solver, "found"
+        return solver, "impossible" if status == cp_model.INFEASIBLE else "stopped"
+
+    def solution(self, model: CpModel, tuning: Parameters, seed: int | None = None) -> CpSolver | None:
+        """The solver, to read a solution from, if it found one."""
+        solver, status = self._call(model, tuning, seed)
+        return solver if status == "found" else None
+
+    def square(
+        self, model: CpModel, cells: Sequence[IntVar], tuning: Parameters, seed: int | None = None
+    ) -> Solution:
+        """One square from a model whose `cells` are listed row by row."""
+        solver, status = self._call(model, tuning, seed)
+        if status != "found":
+            return Solution(status)
         square = np.array([solver.value(cell) for cell in cells], np.int64)
-        return Solution("found", square.reshape(round(len(cells) ** 0.5), -1))
-    return Solution("impossible" if status == cp_model.INFEASIBLE else "stopped")
+        return Solution(status, square.reshape(math.isqrt(len(cells)), -1))
+
+    def take_cost(self) -> float:
+        """The nominal seconds of the calls since this was last asked."""
+        cost, self._cost = self._cost, 0.0
+        return cost
 
 
 class _Collector(cp_model.CpSolverSolutionCallback):

@@ -1,7 +1,12 @@
-"""Which CP-SAT parameters users may set."""
+"""The CP-SAT parameters that users may set.
+
+Of CP-SAT's three hundred parameters, some lose solutions while reporting success, and some values abort the
+process. No list of those could be complete, so only these are let through. The tests try each at its extremes.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from google.protobuf import text_format
 from ortools.sat.sat_parameters_pb2 import SatParameters
@@ -9,43 +14,113 @@ from ortools.sat.sat_parameters_pb2 import SatParameters
 from cpmagic.engines.cpsat.driver import parameter_text
 from cpmagic.support.errors import InputError, quoted
 
-# These drop or repeat solutions, end the search early, or swap it for an incomplete one.
-_LOSING = re.compile(
-    r"num_workers|num_search_workers|enumerate_all_solutions|keep_all_feasible_solutions_in_presolve"
-    r"|instantiate_all_variables|fix_variables_to_their_hinted_value|use_optional_variables|interleave_\w+"
-    r"|stop_after_\w+|max_time_in_seconds|max_deterministic_time|max_number_of_conflicts|max_memory_in_mb"
-    r"|\w*subsolver\w*|use_\w+_only|use_(probing|shared_tree|objective_\w+)_search|optimize_with_\w+"
-    r"|variables_shaving_level"
-)
-_HARMLESS = {"num_workers": "1", "num_search_workers": "1"} | dict.fromkeys(
-    ("enumerate_all_solutions", "keep_all_feasible_solutions_in_presolve"), "true"
-)
-# These crash the process, write files, or leave constraints out.
-_UNSAFE = re.compile(r"debug_\w+|\w+_[dl]rat_\w+|disable_constraint_expansion")
+_MANY = 10**9
+
+# These change only the path of a complete search. A number must lie in its range. A truth value or a named
+# choice, marked None, may be anything.
+SAFE: dict[str, tuple[float, float] | None] = {
+    # Branching
+    "search_branching": None,
+    "preferred_variable_order": None,
+    "initial_polarity": None,
+    "use_phase_saving": None,
+    "use_erwa_heuristic": None,
+    "randomize_search": None,
+    "permute_variable_randomly": None,
+    "random_seed": (0, 2**31 - 1),
+    "random_polarity_ratio": (0, 1),
+    "random_branches_ratio": (0, 1),
+    "variable_activity_decay": (0.5, 0.999),
+    # Restarts
+    "restart_algorithms": None,
+    "restart_period": (1, _MANY),
+    "use_blocking_restart": None,
+    # Learning
+    "minimization_algorithm": None,
+    "binary_minimization_algorithm": None,
+    "subsumption_during_conflict_analysis": None,
+    "extra_subsumption_during_conflict_analysis": None,
+    "decision_subsumption_during_conflict_analysis": None,
+    "eagerly_subsume_last_n_conflicts": (0, 1000),
+    "clause_cleanup_period": (1, _MANY),
+    "clause_cleanup_target": (0, _MANY),
+    "clause_cleanup_ratio": (0.01, 0.99),
+    "clause_cleanup_lbd_bound": (0, 1000),
+    "clause_cleanup_ordering": None,
+    "clause_activity_decay": (0.5, 0.9999),
+    "use_sat_inprocessing": None,
+    # Presolve and encoding
+    "cp_model_presolve": None,
+    "cp_model_probing_level": (0, 2),
+    "cp_model_use_sat_presolve": None,
+    "max_presolve_iterations": (1, 100),
+    "symmetry_level": (0, 4),
+    "boolean_encoding_level": (0, 1),
+    "expand_alldiff_constraints": None,
+    "max_alldiff_domain_size": (1, 10_000),
+    "new_linear_propagation": None,
+    "use_implied_bounds": None,
+    # The linear relaxation
+    "linearization_level": (0, 2),
+    "cut_level": (0, 2),
+    "max_num_cuts": (0, _MANY),
+    "add_lp_constraints_lazily": None,
+    "add_cg_cuts": None,
+    "add_mir_cuts": None,
+    "add_zero_half_cuts": None,
+    "add_clique_cuts": None,
+    # Reports
+    "log_search_progress": None,
+}
+
+# These may drop or repeat solutions, or end the search early, which does no harm when one square is wanted.
+FOR_ONE_SQUARE: dict[str, tuple[float, float] | None] = {
+    "num_workers": (0, 64),
+    "num_search_workers": (0, 64),
+    "interleave_search": None,
+    "use_feasibility_jump": None,
+    "stop_after_first_solution": None,
+    "keep_all_feasible_solutions_in_presolve": None,
+    "max_time_in_seconds": (0, float("inf")),
+    "max_deterministic_time": (0, float("inf")),
+    "max_number_of_conflicts": (0, 2**62),
+}
+_AS_WHEN_COUNTING = {
+    "num_workers": "1",
+    "num_search_workers": "1",
+    "keep_all_feasible_solutions_in_presolve": "true",
+}
+
+
+def _parsed(key: str, value: str) -> Any:
+    """By protobuf's own parser, since CP-SAT's complains on standard error."""
+    try:
+        if re.fullmatch(r"[\w.+-]+", value, re.ASCII):
+            return getattr(text_format.Merge(parameter_text(key, value), SatParameters()), key)
+    except text_format.ParseError:
+        pass
+    raise InputError(f"CP-SAT does not accept {quoted(value)} for {key}")
 
 
 def check_parameters(parameters: Mapping[str, str], own_options: Iterable[str]) -> None:
-    """Tries them on protobuf's own parser, since CP-SAT's complains on standard error."""
-    for key, value in parameters.items():
+    ranges = SAFE | FOR_ONE_SQUARE
+    for key, text in parameters.items():
         if key not in SatParameters.DESCRIPTOR.fields_by_name:
-            options = "".join(f"{option}, " for option in own_options)
+            choices = ", ".join([*own_options, "CP-SAT's parameters"])
+            raise InputError(f"unknown strategy option {quoted(key)}; the choices are {choices}")
+        if key not in ranges:
             raise InputError(
-                f"unknown strategy option {quoted(key)}; the choices are {options}any CP-SAT parameter"
+                f"the CP-SAT parameter {key} is not known to be safe, and some lose solutions or crash; "
+                "docs/strategies.md lists those that can be set"
             )
-        if _UNSAFE.fullmatch(key):
-            raise InputError(
-                f"the CP-SAT parameter {key} is for debugging the solver, and cannot be set here"
-            )
-        try:
-            if not re.fullmatch(r"[\w.+-]+", value, re.ASCII):
-                raise text_format.ParseError
-            text_format.Merge(parameter_text(key, value), SatParameters())
-        except text_format.ParseError:
-            raise InputError(f"CP-SAT does not accept {quoted(value)} for {key}") from None
+        value = _parsed(key, text)
+        if (ends := ranges[key]) and not ends[0] <= value <= ends[1]:
+            raise InputError(f"{key} must be from {ends[0]:,} to {ends[1]:,}, not {quoted(text)}")
 
 
 def losing_parameter(parameters: Mapping[str, str]) -> str | None:
     """A parameter under which an enumeration could not be trusted, if there is one."""
-    return next(
-        (k for k, v in parameters.items() if _LOSING.fullmatch(k) and _HARMLESS.get(k) != v.lower()), None
-    )
+    for key, value in parameters.items():
+        if key not in SAFE and _AS_WHEN_COUNTING.get(key) != value.lower():
+            return key
+    return None

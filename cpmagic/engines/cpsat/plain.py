@@ -1,6 +1,6 @@
 """`cpsat-plain`: the textbook CP-SAT model with default parameters, as a yardstick."""
 
-from cpmagic.engines.base import CpsatEngine
+from cpmagic.engines.cpsat.engine import CpsatEngine
 from cpmagic.engines.enumeration import Enumeration, Layout
 from cpmagic.problem import Problem
 from cpmagic.result import Solution
@@ -14,10 +14,10 @@ class Strategy(CpsatEngine):
         return PlainEnumeration(problem, layout, self.parameters)
 
     def solve(self, problem: Problem, run: Run) -> Solution:
-        from cpmagic.engines.cpsat.driver import solve_once
+        from cpmagic.engines.cpsat.driver import Caller
         from cpmagic.engines.cpsat.model import build_model
 
         start = run.seconds
         model, cells = build_model(problem)
         run.stats["build_seconds"] += run.seconds - start
-        return solve_once(model, cells, run, {"num_workers": run.workers, **self.parameters})
+        return Caller(run, self.parameters).square(model, cells, {"num_workers": run.workers})

@@ -38,7 +38,7 @@ def _add(blanks: Blanks, errors: Ints, blank: int, gain: int) -> int:
 def _swap(blanks: Blanks, filling: Filling, a: int, b: int) -> int:
     """Swap two blanks' numbers, and their opposites' if mirrored. Returns the rise in cost."""
     ranks, last, rise = filling.ranks, len(filling.ranks) - 1, 0
-    for _ in range(1 + (filling.mirrored and a + b != last)):
+    for _ in range(2 if filling.mirrored and a + b != last else 1):
         gain = filling.values[ranks[b]] - filling.values[ranks[a]]
         rise += _add(blanks, filling.errors, a, gain) + _add(blanks, filling.errors, b, -gain)
         ranks[a], ranks[b] = ranks[b], ranks[a]
@@ -89,7 +89,8 @@ def anneal(
         if draw < 8:
             rank = _toward(filling.values, filling.ranks[a], -errors[rule])
         else:
-            rank = filling.ranks[a] + (1 + (draw >> 1 & 3)) * (1 if draw & 1 else -1)
+            distance, upward = 1 + draw // 2 % 4, draw % 2
+            rank = filling.ranks[a] + (distance if upward else -distance)
         b = filling.holders[min(max(rank, 0), size - 1)]
         rise = _swap(blanks, filling, a, b)
         if rise <= 0 or (rise < 20 * heat and np.random.random() < np.exp(-rise / heat)):

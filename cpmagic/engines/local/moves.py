@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cpmagic.analysis.blanks import Draft, Mask, Sum, blanks_of, further_sums
-from cpmagic.engines.drafts import mirror
+from cpmagic.analysis.blanks import Mask, blanks_of
+from cpmagic.engines.drafts import Draft, Goal, further_goals, mirror
 from cpmagic.engines.local.anneal import Filling, anneal
 from cpmagic.engines.local.repair import Board, repair, settle
 from cpmagic.engines.local.subsets import room_for
@@ -35,10 +35,10 @@ def by_repair(problem: Problem, draft: Draft, effort: int, random: np.random.Gen
 
     Repair cannot move an error between islands, so each island's total is settled before it.
     """
-    n, grid, free, rules = problem.order, draft.grid, draft.is_open.copy(), further_sums(problem, draft)
+    n, grid, free, rules = problem.order, draft.grid, draft.is_open.copy(), further_goals(problem, draft)
     swaps = room_for(n, int(np.ptp(grid)))
 
-    def settled(rule: Sum) -> bool:
+    def settled(rule: Goal) -> bool:
         ours, error = rule.cells[free[rule.cells]], int(grid[rule.cells].sum()) - rule.total
         free[ours] = False
         seed = int(random.integers(2**32))
@@ -48,7 +48,7 @@ def by_repair(problem: Problem, draft: Draft, effort: int, random: np.random.Gen
 
     def repaired(movable: Mask) -> bool:
         for rows in _islands(movable.reshape(n, n)):
-            if not settled(Sum(np.flatnonzero(rows.repeat(n)), int(rows.sum()) * draft.line_sum)):
+            if not settled(Goal(np.flatnonzero(rows.repeat(n)), int(rows.sum()) * draft.line_sum)):
                 return False
         square = grid.reshape(n, n)
         errors = np.array([square.sum(1), square.sum(0)]) - draft.line_sum

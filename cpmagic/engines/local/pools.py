@@ -6,24 +6,15 @@ from cpmagic.engines.drafts import without
 from cpmagic.engines.local.repair import settle
 from cpmagic.engines.local.subsets import room_for
 from cpmagic.kinds import implied_kinds
-from cpmagic.numbers import Ints, Numbers
+from cpmagic.numbers import Ints
 from cpmagic.problem import Problem
 from cpmagic.support.run import Run
-
-
-def _ranks(numbers: Numbers, values: Ints) -> Ints:
-    """How many different numbers lie below each of `values`."""
-    lengths = numbers.highs - numbers.lows + 1
-    runs = np.maximum(np.searchsorted(numbers.lows, values, side="right") - 1, 0)
-    return np.asarray(
-        (np.cumsum(lengths) - lengths)[runs] + (values - numbers.lows[runs]).clip(0, lengths[runs])
-    )
 
 
 def _candidates(problem: Problem, mean: int, random: np.random.Generator) -> Ints:
     """Some of a pool's numbers, ascending: from round `mean`, and as widely spread as the clues."""
     numbers, clues, wanted = problem.numbers, problem.givens.numbers, 2 * problem.size + 8
-    ranks = _ranks(numbers, np.r_[mean, clues])
+    ranks = numbers.rank(np.r_[mean, clues])
     reach = int(abs(ranks - ranks[0]).max() * 2 * random.random() ** 2)
     width = min(numbers.different, max(wanted, 2 * reach))
     first = min(max(int(ranks[0]) - width // 2, 0), numbers.different - width)
@@ -44,7 +35,7 @@ def _in_pairs(problem: Problem, random: np.random.Generator) -> Ints | None:
     values = numbers.nth(np.arange(min(numbers.different, 100 * problem.size)))
     ends = random.choice(values, 2)
     pair = int(ends[0] + ends[1 - n % 2]) if problem.sum is None else 2 * problem.sum // n
-    below = _ranks(numbers, np.array([(pair + 1) // 2]))[0]
+    below = numbers.rank(np.array([(pair + 1) // 2]))[0]
     lower = numbers.nth(np.arange(max(0, below - 100 * problem.size), below))[::-1]
     given = np.setdiff1d(np.minimum(clues, pair - clues), [pair // 2] * (n % 2))
     paired = lower[(numbers.copies_of(pair - lower) > 0) & ~np.isin(lower, given)]

@@ -1,13 +1,12 @@
-"""`local`: local search that keeps the clues. It finds squares, or gives up."""
+"""`local` as a strategy of its own."""
 
 import math
 from collections.abc import Mapping
-from functools import partial
 from typing import ClassVar
 
-from cpmagic.engines import local
 from cpmagic.engines.base import Engine, Task
-from cpmagic.engines.turns import answer
+from cpmagic.engines.local.search import local_method
+from cpmagic.engines.turns import Entrant, solve_in_turns
 from cpmagic.problem import Problem
 from cpmagic.result import Solution
 from cpmagic.support.errors import InputError, quoted
@@ -20,20 +19,21 @@ class Strategy(Engine):
     def __init__(self, options: Mapping[str, str]) -> None:
         super().__init__(options)
         try:
-            self.patience = float(self.options["patience"])
+            patience = float(self.options["patience"])
         except ValueError:
-            self.patience = math.nan
-        if not self.patience > 0:
+            patience = math.nan
+        if not patience > 0:
             raise InputError(
                 f"patience must be a positive number or inf, not {quoted(self.options['patience'])}"
             )
+        self.method = local_method(patience)
 
     def refusal(self, problem: Problem, task: Task) -> str | None:
-        return local.obstacle(problem)
+        return super().refusal(problem, task) or self.method.refusal(problem)
 
     def warm_up(self, problem: Problem, task: Task) -> None:
         for example in (Problem(9), Problem(3, ["associative"])):
-            answer(partial(local.search, example), Run(workers=1), example.order)
+            solve_in_turns([Entrant(local_method(1))], example, Run(workers=1))
 
     def solve(self, problem: Problem, run: Run) -> Solution:
-        return answer(partial(local.search, problem, patience=self.patience), run, problem.order)
+        return solve_in_turns([Entrant(self.method)], problem, run)

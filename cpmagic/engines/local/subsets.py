@@ -58,15 +58,24 @@ def _find_smallest(swaps: Swaps, count: int) -> int:
 
 
 @inline
-def _double(swaps: Swaps, row: int, size: int, item: int) -> None:
-    """Merge a sorted list with itself plus one more gain, into its other row."""
+def _row(half: int, items: int) -> int:
+    """Where a half's list stands once it has so many items. Each half uses its two rows alternately."""
+    return 2 * half + items % 2
+
+
+@inline
+def _double(swaps: Swaps, item: int) -> None:
+    """Merge a half's sorted list with itself plus one more gain. Items join the two halves alternately."""
+    half, before = item % 2, item // 2
+    row, next_row, size = _row(half, before), _row(half, before + 1), 1 << before
     sums, subsets, gain = swaps.sums, swaps.subsets, swaps.gains[swaps.smallest[item]]
     without = within = 0
     for at in range(2 * size):
         old, new = sums[row, min(without, size - 1)], sums[row, min(within, size - 1)] + gain
         add = (without == size) | ((within < size) & (new < old))
-        sums[row ^ 1, at] = new if add else old
-        subsets[row ^ 1, at] = subsets[row, within if add else without] | (int(add) << item)
+        sums[next_row, at] = new if add else old
+        item_bit = int(add) << item
+        subsets[next_row, at] = subsets[row, within if add else without] | item_bit
         within += add
         without += 1 - add
 
@@ -75,7 +84,7 @@ def _double(swaps: Swaps, row: int, size: int, item: int) -> None:
 def _meet(swaps: Swaps, items: int, error: int) -> tuple[int, int]:
     """The least error that a subset from each half can leave, and their union."""
     left, right = (items + 1) // 2, items // 2
-    first, second = left & 1, 2 + (right & 1)
+    first, second = _row(0, left), _row(1, right)
     i, j, least, subset = 0, (1 << right) - 1, error, 0
     while i < 1 << left and j >= 0 and least:
         rest = error + swaps.sums[first, i] + swaps.sums[second, j]
@@ -93,17 +102,20 @@ def choose(grid: Ints, swaps: Swaps, count: int, error: int) -> int:
     found = _find_smallest(swaps, count)
     swaps.work[0] += count + 10
     least, subset = error, 0
-    for row in (0, 2):
-        swaps.sums[row, 0] = swaps.subsets[row, 0] = 0
+    for half in range(2):
+        swaps.sums[_row(half, 0), 0] = swaps.subsets[_row(half, 0), 0] = 0
     for item in range(found):
         if not least:
             break
-        _double(swaps, 2 * (item & 1) + (item // 2 & 1), 1 << item // 2, item)
-        swaps.work[0] += 4 << item // 2
-        if item + 1 == found or 1 << item >= abs(swaps.gains[swaps.smallest[item]]):
+        _double(swaps, item)
+        half_size, subsets = 1 << (item // 2), 1 << item
+        swaps.work[0] += 4 * half_size
+        dense = subsets >= abs(swaps.gains[swaps.smallest[item]])  # only then is an exact hit likely
+        if dense or item + 1 == found:
             least, subset = _meet(swaps, item + 1, error)
     for item in range(found):
-        swaps.taken[swaps.smallest[item]] ^= subset >> item & 1
+        chosen = (subset >> item) & 1
+        swaps.taken[swaps.smallest[item]] ^= chosen  # choosing a swap that was taken gives it back
     return least
 
 

@@ -102,7 +102,7 @@ def _domain(blanks: Blanks, state: State, blank: int, word: int) -> int:
 
 @inline
 def _tightest(blanks: Blanks, state: State) -> int:
-    """The blank with the fewest numbers for the weight of its rules. Fills `cover` on the way."""
+    """dom/wdeg: the blank with the fewest numbers for the weight of its rules. Fills `cover` on the way."""
     best, least = _COMPLETE, np.inf
     for blank in range(len(state.ranks)):
         if state.ranks[blank] >= 0:
@@ -118,14 +118,14 @@ def _tightest(blanks: Blanks, state: State) -> int:
             weight += state.weights[blanks.rules[i]]
         if not size:
             return _DEAD_END
-        score = size / weight * (size > 1)
+        score = size / weight if size > 1 else 0.0
         if score < least:
             best, least = blank, score
     return best
 
 
 @inline
-def _only_home(blanks: Blanks, state: State, depth: int) -> int:
+def _hidden_single(blanks: Blanks, state: State, depth: int) -> int:
     """When all numbers must be used: the only blank that fits some number, _DEAD_END if none does, or _NONE."""
     for word in range(len(state.left)):
         if state.left[word] & ~state.cover[0, word]:
@@ -154,7 +154,7 @@ def _choose(blanks: Blanks, pool: Pool, state: State, depth: int) -> int:
     blank = _tightest(blanks, state)
     if blank < 0:
         return blank
-    home = _only_home(blanks, state, depth) if pool.uses_all else _NONE
+    home = _hidden_single(blanks, state, depth) if pool.uses_all else _NONE
     if home != _NONE:
         return home
     for word in range(len(state.left)):

@@ -1,10 +1,8 @@
-"""`restarts`: a compiled complete search for one square, at its best on tight puzzles."""
+"""`restarts` as a strategy of its own."""
 
-from functools import partial
-
-from cpmagic.engines import restarts
 from cpmagic.engines.base import Engine, Task
-from cpmagic.engines.turns import answer
+from cpmagic.engines.restarts.search import RESTARTS
+from cpmagic.engines.turns import Entrant, solve_in_turns
 from cpmagic.problem import Problem
 from cpmagic.result import Solution
 from cpmagic.support.run import Run
@@ -12,10 +10,10 @@ from cpmagic.support.run import Run
 
 class Strategy(Engine):
     def refusal(self, problem: Problem, task: Task) -> str | None:
-        return restarts.obstacle(problem)
+        return super().refusal(problem, task) or RESTARTS.refusal(problem)
 
     def warm_up(self, problem: Problem, task: Task) -> None:
-        self.solve(Problem(3), Run())
+        self.solve(Problem(3), Run(workers=1))
 
     def solve(self, problem: Problem, run: Run) -> Solution:
-        return answer(partial(restarts.search, problem), run, problem.order)
+        return solve_in_turns([Entrant(RESTARTS)], problem, run)
