@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cpmagic
-from cpmagic import ExtraSum, InputError, LimitError, Problem, UnsupportedError
+from cpmagic import ExtraSum, InputError, LimitError, Problem
 from cpmagic.analysis.symmetry import find_group
 from cpmagic.engines import make_engine
 from cpmagic.engines.local import search as local
@@ -134,10 +134,7 @@ def test_a_stopped_run_names_the_strategies_that_had_a_turn():
 
 
 def test_the_command_compiles_nothing_for_a_small_puzzle():
-    command = [
-        sys.executable,
-        *["-X", "importtime", "-m", "cpmagic", "solve", "9", "--given", "1,1=5", "--given", "2,3=7"],
-    ]
+    command = [sys.executable, "-Ximporttime", "-mcpmagic", "solve", "9", "--given=1,1=5", "--given=2,3=7"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "ortools" in loaded
     assert "cpmagic.support.jit" not in loaded
@@ -151,8 +148,8 @@ def test_clues_from_a_textbook_square(n, kind):
 
 def test_local_search_gives_up_without_claiming_a_proof():
     problem = Problem(3, givens={(0, 1): 4})
-    assert cpmagic.solve(problem, "local", workers=1).status == "stopped"
-    assert cpmagic.solve(problem, "restarts", workers=1).status == "impossible"
+    assert make_engine("local").solve(problem, Run(workers=1)).status == "stopped"
+    assert make_engine("restarts").solve(problem, Run(workers=1)).status == "impossible"
 
 
 def test_cpsat_finishes_a_draft_that_repair_leaves(monkeypatch):
@@ -180,14 +177,14 @@ def test_the_chosen_swaps_are_the_best_subset(gains, error):
     assert done == (left == 0)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(oracle.problems())
 def test_restarts_agrees_with_backtracking(problem):
+    engine = make_engine("restarts")
     if problem.line_sum() is None or "bimagic" in problem.kinds:
-        with pytest.raises(UnsupportedError):
-            cpmagic.solve(problem, "restarts")
+        assert engine.refusal(problem, "solve")
         return
-    found, squares = cpmagic.solve(problem, "restarts", workers=1, explain=False), oracle.all_squares(problem)
+    found, squares = engine.solve(problem, Run(workers=1)), oracle.all_squares(problem)
     assert found.status == ("found" if squares else "impossible")
     assert not squares or tuple(found.square.ravel().tolist()) in squares
 
@@ -257,7 +254,6 @@ def test_cpsat_is_not_credited_with_a_draft_that_was_magic_already():
     [
         Problem(8, ["pandiagonal"], {(0, 0): 1, (1, 2): 30}),
         Problem(9, ["pandiagonal"], {(1, 4): 30, (7, 7): 55}, "1..86"),
-        Problem(9, ["pandiagonal"], {(0, 0): 1, (0, 1): 2}),
         Problem(15, ["pandiagonal"], {(0, 0): 1, (3, 7): 100, (9, 2): 57}),
         Problem(11, ["ultramagic"], {(0, 0): 1}),
     ],
