@@ -74,6 +74,10 @@ class Engine:
         """All squares, split into parts. Given an earlier enumeration's layout, split the same way."""
         raise NotImplementedError
 
+    def counting(self, problem: Problem, by: int | None, layout: Layout | None = None) -> Enumeration:
+        """As `enumeration`, for a count by this cell alone. So its parts need not be able to list squares."""
+        return self.enumeration(problem, layout)
+
     def solve(self, problem: Problem, run: Run) -> Solution:
         """One square. By default, the first of the enumeration."""
         start = run.seconds

@@ -94,6 +94,7 @@ class CellEnumeration(Enumeration):
     """
 
     node_seconds: ClassVar[float]  # about what the engine spends for each node of `Tree`
+    part_seconds: float | None = None  # in place of `PART_SECONDS`, for a solver that is slow to start
 
     def __init__(
         self, problem: Problem, symmetry: str, layout: Layout | None, order: tuple[int, ...] | None = None
@@ -108,7 +109,11 @@ class CellEnumeration(Enumeration):
         self.form = self.plan.form.adding(group.breaking)
         self.tree = Tree(self.plan, group)
         cpu_seconds = self._guess_seconds()
-        depth, pieces = layout["shape"] if layout else self.tree.shape_for(cpu_seconds / PART_SECONDS)
+        depth, pieces = (
+            layout["shape"]
+            if layout
+            else self.tree.shape_for(cpu_seconds / (self.part_seconds or PART_SECONDS))
+        )
         self._split = self.tree.split(depth, pieces)
         layout = {
             "order": list(order),
