@@ -62,7 +62,7 @@ class Comparison(NamedTuple):
         if self.relation in ("=", "!=") and coefficients[0] < 0:
             factor = -factor
         left = self.difference.times(factor)
-        if sum(map(abs, left.coefficients)) > MAX_MAGNITUDE or abs(left.constant * unit) > MAX_MAGNITUDE:
+        if sum(abs(int(value)) for value in (*left.coefficients, left.constant * unit)) > MAX_MAGNITUDE:
             raise LimitError(f"{quoted(label, 80)} has numbers past the limit of ±{MAX_MAGNITUDE:.0e}")
         cells = np.array([list(left.weights)], np.int32)
         weights = np.array([int(weight) for weight in left.weights.values()], np.int64)
@@ -99,7 +99,7 @@ class Condition:
             if not parser.take("in"):
                 parser.expected('a comma or "in"')
             return cls(text, cells=cells, numbers=_numbers(parser))
-        comparisons = []
+        comparisons: list[Comparison] = []
         left = parser.expression()
         while parser.next or not comparisons:
             sign = parser.take(*_SIGNS)

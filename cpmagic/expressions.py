@@ -18,6 +18,10 @@ _TOKEN = re.compile(r"r\d+c\d+|\d*\.\d+|\d+|[a-z_]\w*|[<>=!]+|\S")
 _CELL = re.compile(r"r(\d{1,9})c(\d{1,9})")
 
 
+def cell_name(cell: int, order: int) -> str:
+    return f"r{cell // order + 1}c{cell % order + 1}"
+
+
 @dataclass(frozen=True)
 class Linear:
     """The sum of `weights[cell]` × that cell, `line` × the line sum S, and `constant`."""
@@ -41,6 +45,13 @@ class Linear:
 
     def minus(self, other: "Linear") -> "Linear":
         return Linear.sum([self, other.times(-1)])
+
+    def text(self, order: int) -> str:
+        """As `read_expression` reads it."""
+        terms = [f"{weight}*{cell_name(cell, order)}" for cell, weight in self.weights.items()]
+        if self.line:
+            terms.append(f"{self.line}*S")
+        return " + ".join([*terms, str(self.constant)])
 
     @property
     def is_constant(self) -> bool:

@@ -46,6 +46,13 @@ class Rules:
         """Whether these are equations without weights."""
         return self.weights is None and self.relation == "="
 
+    def terms(self, index: int) -> list[tuple[int, int]]:
+        """One rule's cells, each with its weight."""
+        cells = self.cells[index].tolist()
+        return list(
+            zip(cells, [1] * len(cells) if self.weights is None else map(int, self.weights), strict=True)
+        )
+
     def name(self, index: int, order: int) -> str:
         first = int(self.cells[index, 0]) if self.cells.size else 0  # a condition on S alone has no cells
         row, column = divmod(first, order)
@@ -136,6 +143,7 @@ class Kind:
     summary: str
     adds: tuple[Family, ...] = ()
     diagonals: bool = True
+    power: int = 1  # not read, since the rules have it; users' kinds still pass it
     orders: str = "any order"
     defined: Callable[[int], bool] = lambda order: True
 

@@ -485,7 +485,7 @@ def _stated_numbers(numbers: Any, clues: Clues) -> Numbers | None:
         return Numbers.of(numbers)
     size = clues.order**2
     outside = np.flatnonzero(
-        (clues.numbers % clues.scale != 0) | (clues.numbers < 1) | (clues.numbers > size)
+        (clues.numbers % clues.scale != 0) | (clues.numbers < 1) | (clues.numbers // clues.scale > size)
     )
     if not len(outside):
         return None

@@ -99,7 +99,7 @@ def test_a_model_pasted_from_a_web_page(model):
         ("order = 3\nnumbers = 1..9", 'line 2.*"numbers = 1..9"'),
         ("order = 3\nrepeats = 'no'", "true or false"),
         ("order = 4\ngrid = '1'", "grid has order 1"),
-        ("grid = '''1 2 3\n4 Z 6\n7 8 9'''", 'in the grid, line 2, column 2: "Z"'),
+        ("grid = '''1 2 3\n4 ZZ 6\n7 8 9'''", 'in the grid, line 2, column 2: "ZZ"'),
         ("grid = '1'\ngivens = ['1,1=2']\nnumbers = '1..2'", "both 1 and 2"),
         ("order = 3\n[expected]\nsum = 15", "sum must stand above"),
         ("order = 3\n[expected]\nsquares = 8\nstatus = 'impossible'", "contradict"),

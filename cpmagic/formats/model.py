@@ -91,7 +91,9 @@ def read_model(text: str, blank: str | None = None) -> Draft:
         if singular in data and data.setdefault(plural, value := data.pop(singular)) != value:
             raise InputError(f"give {singular} or {plural}, not both")
     _check_keys(data, _KEYS, "key")
-    grid = _grid(data["grid"]) if "grid" in data else None
+    if blank is None and "blank" in data:
+        blank = str(data["blank"])
+    grid = _grid(data["grid"], blank) if "grid" in data else None
     if grid is None and "order" not in data:
         raise InputError("a model needs an order or a grid")
     order = Problem(data["order"]).order if grid is None else len(grid.values)
@@ -158,11 +160,11 @@ def _numbers(value: object) -> str:
     return ",".join(map(str, value if isinstance(value, list) else [value]))
 
 
-def _grid(value: object) -> Grid:
+def _grid(value: object, blank: str | None) -> Grid:
     rows = _listed(value, "grid")
     text = "\n".join(",".join(map(str, row)) if isinstance(row, list) else str(row) for row in rows)
     try:
-        return read_grid(text)
+        return read_grid(text, blank)
     except InputError as error:
         raise type(error)(
             f"in the grid, {error}".replace("the file holds no grid", "there are no rows")
@@ -231,7 +233,7 @@ def _count(value: object, what: str) -> int | None:
 def model_text(model: Model) -> str:
     """TOML that loads back to this model."""
     problem = model.problem
-    settings = {"format": problem.format, "title": model.title} | problem.to_dict()
+    settings: dict[str, Any] = {"format": problem.format, "title": model.title} | problem.to_dict()
     if problem.numbers == Problem(problem.order).numbers:
         del settings["numbers"]
     if problem.repeats == problem.numbers.is_any:  # the default

@@ -128,5 +128,5 @@ class Notation:
                 if 10**places % number.denominator == 0:
                     before, after = divmod(int(abs(number) * 10**places), 10**places)
                     return f"{sign}{before}{self.point}{after:0{places}}"
-        before, rest = divmod(abs(number), 1)
+        before, rest = divmod(max(number, -number), 1)
         return f"{sign}{before} {rest}" if self.mixed and before and rest else str(number)

@@ -46,6 +46,8 @@ class Range(NamedTuple):
 
     def within(self, low: Number, high: Number) -> "Range":
         """The part between two bounds, which is empty if its `low` is above its `high`."""
+        first: Number
+        last: Number
         if self.family:
             first, last = max(self.low, -(-low // self.step)), high // self.step
         else:
@@ -136,7 +138,7 @@ def read_ranges(text: str, lowest: int | None = None) -> list[Range]:
                 f"cannot read {quoted(item)} as numbers: write a range such as 1..9, "
                 "a list such as 5,17,29 or 2,4,...,18, primes, odd:1..17, or any by itself"
             )
-        low, high = (end and exact(end, f"the number {quoted(end)}") for end in (match[1], match[3]))
+        low, high = _number(match[1]), _number(match[3]) if match[3] else None
         if not match[2]:
             ranges.append(Range(low, low))
             singles.append(low)
@@ -148,6 +150,10 @@ def read_ranges(text: str, lowest: int | None = None) -> list[Range]:
             ranges.append(_consecutive(low, high))
         singles = []
     return ranges
+
+
+def _number(text: str) -> Number:
+    return exact(text, f"the number {quoted(text)}")
 
 
 def _items(text: str) -> list[str]:
@@ -168,9 +174,13 @@ def _items(text: str) -> list[str]:
 
 def _family(match: re.Match[str], lowest: int | None) -> Range:
     factor, name = int(match[1] or 1) or 1, match[2]
-    low, high = (end and int(exact(end, f"the number {quoted(end)}")) for end in (match[3], match[4]))
-    if low is None:
-        low = _FIRSTS[name] if lowest is None or high is not None else lowest
+    high = _number(match[4]) if match[4] else None
+    if match[3]:
+        low = _number(match[3])
+    elif lowest is not None and high is None:
+        low = lowest
+    else:
+        low = _FIRSTS[name]
     _consecutive(low, high)
     if name in ("primes", "squares"):
         return Range(max(low, 0), high, factor, name)
@@ -199,4 +209,4 @@ def _stepped(start: list[Number], last: Number | None) -> Range:
         return Range(first, None, step)
     if (last - first) % step or (last - first) // step < 1:
         raise InputError(f"{shown} goes in steps of {step}, and so never comes to {last}")
-    return Range(min(first, last), max(first, last), abs(step))
+    return Range(min(first, last), max(first, last), max(step, -step))

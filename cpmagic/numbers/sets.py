@@ -102,6 +102,10 @@ class Numbers:
             return None
         return self._overlap(np.array([first]), np.array([last]))
 
+    def first(self, count: int) -> "Numbers":
+        """A finite set that starts with the `count` smallest different numbers: these, if they are finite."""
+        return self
+
     def among(self, *others: "Numbers") -> "Numbers | None":
         """Those of these numbers that all the others have too, or None. One of the sets must be finite."""
         first, *rest = sorted((self, *others), key=lambda numbers: numbers.endless)
@@ -239,7 +243,7 @@ class Endless(Numbers):
     def _needs_an_end(self) -> NoReturn:
         raise InputError(f"this needs a finite set of numbers, and {quoted(self)} has no end")
 
-    lows = highs = copies = low = high = largest = property(_needs_an_end)  # type: ignore[assignment]
+    lows = highs = copies = low = high = largest = property(_needs_an_end)
 
     def _firsts(self, count: int) -> list[Range]:
         """The start of each range, long enough to hold `count` numbers or many primes and squares."""
@@ -273,7 +277,7 @@ class Endless(Numbers):
         """The numbers from `low` to `high`, or None if there are none. Of `any`, the whole ones."""
         ranges = self.ranges or [Range(math.ceil(low), None)]
         for end in (low, high):
-            exact(end, "a number")
+            _check_scaled(max(end, -end))
         return _lowest_terms(*_runs([part.within(low, high) for part in ranges]))
 
     def _copies_of(self, values: NDArray[Any]) -> Ints:
@@ -281,6 +285,13 @@ class Endless(Numbers):
         for part in self.ranges:
             copies += part.times(self.scale).holds(values.astype(np.int64, copy=False))
         return copies
+
+    def first(self, count: int) -> Numbers:
+        least, width = self.least, Fraction(count, self.scale)
+        assert least is not None
+        while (numbers := self.within(least, least + width)) is None or numbers.different < count:
+            width *= 2
+        return numbers
 
     def copies_of(self, values: NDArray[Any], scale: int | None = None) -> Ints:
         return super().copies_of(values, None if self.is_any else scale)

@@ -1,0 +1,308 @@
+"""The best square for an objective, and the proof that none is better.
+
+Several methods take turns of growing length. Each may find a cheaper square, or raise the bound below
+which there is none. The square is optimal once the two meet.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from cpmagic.analysis.costs import Cost, Distance, LineProduct, WeightedSum, cost_of
+from cpmagic.analysis.relaxation import relaxation
+from cpmagic.engines import AUTO, make_engine, parse_strategy
+from cpmagic.numbers import Number
+from cpmagic.problem import Problem
+from cpmagic.result import Solution, Square
+from cpmagic.search.deciding import ELIMINATION, Report
+from cpmagic.search.finite import window_of_all
+from cpmagic.search.windows import decide
+from cpmagic.support.errors import InputError, LimitError, UnsupportedError, quoted
+from cpmagic.support.run import Run
+from cpmagic.verify import as_square, valid, verified
+
+Method = Callable[
+    [Run], None
+]  # it works until its turn is over, and returns sooner only if it can do no more
+
+_FIRST_TURN = 1.0  # seconds
+_ASIDE = 0.15  # the share of a turn for a method that is not the likeliest to succeed
+_RELAXED_BLANKS = 40  # the simplex method in fractions is quick up to here
+
+
+class _Record:
+    """The cheapest square so far, and the bound."""
+
+    def __init__(self, cost: Cost, strategy: str, so_far: Report | None) -> None:
+        self.cost, self._so_far = cost, so_far
+        self.best = Solution("stopped", strategy=strategy)
+        self.least: Number | None = None  # the cost of `best`
+        self.bound: Number | None = None
+
+    @property
+    def settled(self) -> bool:
+        return self.best.status == "impossible" or (self.least is not None and self.least == self.bound)
+
+    def offer(self, answer: Solution) -> None:
+        """Keeps a square if it is the cheapest yet."""
+        if answer.square is None:
+            return
+        verified(self.cost.problem, answer.square.reshape(1, -1), answer.strategy)
+        cost = self.cost.of(answer.square)
+        assert self.bound is None or cost >= self.bound, "a square costs less than the proved bound"
+        if self.least is None or cost < self.least:
+            self.best, self.least = answer, cost
+            self._report()
+
+    def raise_bound(self, bound: Number) -> None:
+        """No square costs less than this, unless it is the best so far."""
+        bound = self.cost.rounded_up(bound)
+        if self.least is not None:
+            bound = min(bound, self.least)
+        if self.bound is None or bound > self.bound:
+            self.bound = bound
+            self._report()
+
+    def close(self, proof: Solution) -> None:
+        """There is no cheaper square than the best, if there is any."""
+        if self.least is None:
+            self.best = proof
+        else:
+            self.raise_bound(self.least)
+
+    def answer(self) -> Solution:
+        if self.best.status == "impossible":
+            return self.best
+        objective, bound = (None if x is None else self.cost.objective(x) for x in (self.least, self.bound))
+        return replace(self.best, objective=objective, bound=bound, optimal=self.settled)
+
+    def _report(self) -> None:
+        if self._so_far:
+            self._so_far(self.answer())
+
+
+class _Search:
+    def __init__(self, problem: Problem, strategy: str, so_far: Report | None) -> None:
+        assert problem.objective is not None
+        self.objective, self.strategy = problem.objective, strategy
+        self.name = parse_strategy(strategy)[0]
+        self.cost = cost_of(problem)
+        if problem.endless and self.cost.floor() is None:  # the rules may leave finitely many numbers
+            self.cost = cost_of(window_of_all(problem) or problem)
+        self.problem = self.cost.problem
+        self.record = _Record(self.cost, self.name, so_far)
+        self._seen: list[Square] = []  # squares that a limit on the distance did not keep out
+        self._unbounded = False
+        self._vertex: Square | None = None
+
+    def _ask(self, problem: Problem, turn: Run) -> Solution:
+        answer = decide(problem, turn, self.strategy)
+        self.record.offer(answer)
+        return answer
+
+    def _ask_within(self, limit: Number, turn: Run) -> Solution:
+        """A square that costs at most `limit`. A proof of none raises the bound."""
+        while True:
+            where = [*self.problem.where, *self.cost.at_most(limit, self._seen)]
+            answer = self._ask(self.problem.replace(where=where), turn)
+            if answer.square is None or self.cost.of(answer.square) <= limit:
+                break
+            self._seen.append(answer.square)
+        if answer.status == "impossible":
+            self.record.raise_bound(limit + (self.cost.step or 0))
+        return answer
+
+    def start(self) -> None:
+        """Sets the first bound."""
+        problem, floor = self.problem, self.cost.floor()
+        if floor is not None:
+            self.record.raise_bound(floor)
+        small = problem.size - len(problem.givens) <= _RELAXED_BLANKS
+        if problem.endless and (floor is None or small or problem.numbers.is_any):
+            relaxed = relaxation(self.cost)
+            if relaxed and relaxed.floor is not None:
+                self.record.raise_bound(relaxed.floor)
+                self._vertex = relaxed.grid
+        self._unbounded = self.record.bound is None
+
+    def methods(self) -> dict[Method, float]:
+        """Those that suit the problem and the strategy, each with its share of the time."""
+        cost, automatic = self.cost, self.name == AUTO
+        engine = None if automatic else make_engine(self.strategy)
+        has_objective = automatic or self.name in ("cpsat", "cpsat-plain")
+        takes_limits = not isinstance(cost, LineProduct) and (
+            engine is None or "conditions" in engine.understands
+        )
+        methods: dict[Method, float] = {self.any_square: 1}
+        if self._unbounded:
+            return methods
+        if cost.step is None:
+            return methods | {self.at_the_bound: 1}
+        if isinstance(cost, WeightedSum) and not cost.direction and automatic:
+            methods[self.greedy] = _ASIDE
+        if cost.direction:
+            methods[self.walk] = 1
+        if has_objective and (not self.problem.endless or isinstance(cost, Distance)):
+            methods[self.branch_and_bound] = _ASIDE if cost.direction else 1
+        if takes_limits and not (has_objective and isinstance(cost, Distance)):
+            methods |= dict.fromkeys([self.descend, self.climb], _ASIDE if len(methods) > 1 else 1)
+        if len(methods) == 1:
+            reason = "it takes no conditions, and so cannot be asked for a better square"
+            raise UnsupportedError(f'{self.name} cannot optimise: {reason}; `strategy="auto"` can', reason)
+        return methods
+
+    def any_square(self, turn: Run) -> None:
+        """A first square, so that a stop has something to show; or the proof that there is none."""
+        if self.record.least is not None:
+            return
+        answer = self._ask(self.problem, turn)
+        if answer.status == "impossible":
+            self.record.close(answer)
+        elif answer.square is None:
+            self.record.best = answer  # it may say why it gave up
+        elif self._unbounded and not self.record.settled:
+            raise InputError(
+                f"the numbers have no end, and no bound on {quoted(self.objective.text, 80)} follows from the "
+                "rules; end them with `numbers`, or add a condition with `where`"
+            )
+        elif not isinstance(self.cost, LineProduct):
+            self._offer_images(answer)
+
+    def _offer_images(self, answer: Solution) -> None:
+        """A rotation or reflection may be cheaper, and costs nothing to try."""
+        assert answer.square is not None
+        images = [
+            np.rot90(square, turns) for square in (answer.square, answer.square.T) for turns in range(4)
+        ]
+        cheapest = min(images, key=self.cost.of)
+        if valid(self.problem, cheapest.reshape(1, -1))[0]:
+            self.record.offer(replace(answer, square=cheapest.copy()))
+
+    def greedy(self, turn: Run) -> None:
+        """Gives the weighted cells the numbers that suit the objective best, as clues. Large squares have room."""
+        assert isinstance(self.cost, WeightedSum)
+        if chosen := self.cost.cheapest(self.cost.weights):
+            clues = {divmod(cell, self.problem.order): number for cell, number in chosen.items()}
+            self._ask(self.problem.replace(givens={**self.problem.givens, **clues}), turn)
+
+    def walk(self, turn: Run) -> None:
+        """Tries each line sum in turn from the bound. With its sum known, a problem is far easier to refute."""
+        record, cost = self.record, self.cost
+        while not record.settled and not turn.stopped:
+            assert record.bound is not None and cost.step is not None
+            answer = self._ask(self.problem.replace(sum=cost.direction * record.bound), turn)
+            if answer.status != "impossible":
+                return
+            record.raise_bound(record.bound + cost.step)
+
+    def climb(self, turn: Run) -> None:
+        """Asks for a square just above the bound, and twice as far above it after each proof of none."""
+        record, step = self.record, self.cost.step
+        assert step is not None
+        for reach in (step * (2**doubling - 1) for doubling in count()):
+            if record.settled or turn.stopped:
+                return
+            assert record.bound is not None
+            if record.least is not None:
+                reach = min(reach, (record.least - record.bound) / step // 2 * step)
+            if self._ask_within(record.bound + reach, turn).status == "stopped":
+                return
+
+    def descend(self, turn: Run) -> None:
+        """Asks for a square just below the best, and twice as far below it after each success."""
+        record, step = self.record, self.cost.step
+        assert step is not None
+        for reach in (step * 2**doubling for doubling in count()):
+            if record.least is None:
+                self.any_square(turn)
+            if record.settled or turn.stopped or record.least is None:
+                return
+            assert record.bound is not None
+            reach = min(reach, max(1, (record.least - record.bound) / step // 2) * step)
+            if self._ask_within(record.least - reach, turn).status == "stopped":
+                return
+
+    def branch_and_bound(self, turn: Run) -> None:
+        from cpmagic.engines.cpsat.minimising import minimise
+
+        record, problem = self.record, self._finite(turn)
+        if problem is None or record.settled:
+            return
+        name = "cpsat" if self.name == AUTO else self.strategy
+        parameters = getattr(make_engine(name), "parameters", {})
+
+        def found(square: Square) -> None:
+            record.offer(Solution("found", square, name, method="objective"))
+
+        if minimise(
+            problem, self.cost, (record.bound, record.least), turn, parameters, found, record.raise_bound
+        ):
+            record.close(Solution("impossible", strategy=name))
+
+    def _finite(self, turn: Run) -> Problem | None:
+        """A finite problem with every square that is cheaper than the best."""
+        if not self.problem.endless:
+            return self.problem
+        assert isinstance(self.cost, Distance)
+        self.any_square(turn)
+        if (reach := self.record.least) is None:
+            return None
+        return self.problem.within(min(self.cost.target) - reach, max(self.cost.target) + reach)
+
+    def at_the_bound(self, turn: Run) -> None:
+        """Over `any`, costs have no step. The simplex method's bound is exact, if some square attains it."""
+        record, problem = self.record, self.problem
+        assert record.bound is not None
+        is_square = self._vertex is not None and valid(problem, self._vertex.reshape(1, -1))[0]
+        if is_square and isinstance(self.cost, Distance):
+            answer = Solution("stopped")
+        else:  # the search prefers nicer numbers than a vertex has
+            answer = self._ask_within(record.bound, turn)
+        if is_square and self._vertex is not None:
+            record.offer(Solution("found", as_square(self._vertex), ELIMINATION, method="simplex"))
+        elif answer.status == "impossible":
+            self._below_the_best(turn)
+
+    def _below_the_best(self, turn: Run) -> None:
+        record, problem = self.record, self.problem
+        self.any_square(turn)
+        if record.least is None or record.bound is None or record.settled:
+            return
+        if not any(problem.memberships()) and problem.powers == (1,):
+            bound = problem.spell(self.cost.objective(record.bound))
+            raise InputError(
+                f"no square is best: with any fractions, {self.objective.text} comes ever closer to {bound} "
+                "without reaching it; name the numbers with `numbers`, such as 1.."
+            )
+        while not turn.stopped and isinstance(self.cost, WeightedSum):
+            cheaper = self.cost.at_most(record.least, ())[0].replace("<=", "<")
+            answer = self._ask(problem.replace(where=[*problem.where, cheaper]), turn)
+            if answer.status == "impossible":
+                record.close(answer)
+            if answer.square is None:
+                return
+
+
+def best(problem: Problem, strategy: str, run: Run, so_far: Report | None = None) -> Solution:
+    """The best square, verified. `so_far` gets the answer that would stand, whenever it or its bound improves."""
+    search = _Search(problem, strategy, so_far)
+    search.start()
+    record, methods = search.record, search.methods()
+    for round_number in count():
+        for method, share in list(methods.items()):
+            if record.settled or run.stopped:
+                return record.answer()
+            seconds = share * _FIRST_TURN * 2**round_number
+            with run.limited(seconds, seed=(run.seed + round_number) % 2**31) as turn:
+                try:
+                    method(turn)
+                except (LimitError, UnsupportedError):
+                    if record.least is None and method == search.any_square:
+                        raise
+                if not turn.stopped:
+                    del methods[method]
+        if not methods:
+            break
+    return record.answer()
