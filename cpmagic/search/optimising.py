@@ -141,7 +141,7 @@ class _Search:
         if cost.step is None:
             return methods | {self.at_the_bound: 1}
         if isinstance(cost, WeightedSum) and not cost.direction and automatic:
-            methods[self.greedy] = _ASIDE
+            methods[self.greedy] = 1
         if cost.direction:
             methods[self.walk] = 1
         if has_objective and (not self.problem.endless or isinstance(cost, Distance)):
