@@ -52,7 +52,7 @@ def median_of_three(measure: Callable[[int], float], limit: float) -> str:
 
 def size(encoding: str, order: int) -> str:
     cnf = cpmagic.to_cnf(Problem(order), encoding)
-    return f"{cnf.variables:,} / {cnf.count_clauses():,}"
+    return f"{cnf.variables:,} / {cnf.formula.survey.clauses:,}"
 
 
 def first_square(encoding: str, order: int, limit: float) -> str:

@@ -34,7 +34,7 @@ def test_projected_models_are_the_squares(encoding, problem, amo):
         assert encoding not in ("radix", "binary")
         return
     assert projected_models(cnf) == oracle.all_squares(problem)
-    assert all(cnf.clauses) and len(cnf.clauses) == cnf.count_clauses() <= cnf.formula.size + 1
+    assert all(cnf.clauses) and len(cnf.clauses) == cnf.formula.survey.clauses <= cnf.formula.size + 1
     assert max(abs(literal) for clause in cnf.clauses for literal in clause) <= cnf.variables
 
 

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+import oracle
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,10 +16,14 @@ from pysat.solvers import Solver
 
 import cpmagic
 from cpmagic import InputError, Problem
+from cpmagic.formulas.drat import proof_text
+
+DATA = Path(__file__).parent / "data"
 
 # Written by version 0.1.0, for order 3 with 2 and 7 given in the first row. Never write it again:
 # it shows that files which users already hold can still be read.
-FORMULA = Path(__file__).parent / "data" / "format-1.cnf"
+FORMULA = DATA / "format-1.cnf"
+NEEDS_SEARCH = {(0, 4): 16, (2, 0): 21, (2, 1): 13, (2, 2): 5, (2, 4): 3, (3, 0): 14, (3, 4): 11, (4, 3): 1}
 SQUARE = [[2, 7, 6], [9, 5, 1], [4, 3, 8]]
 
 
@@ -213,3 +218,91 @@ def test_a_compressed_answer(tmp_path):
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(InputError, match=r"answer\.gz: the compressed file is truncated"):
         cpmagic.decode(FORMULA, path)
+
+
+def test_what_the_released_version_exported_still_decodes():
+    result = cpmagic.decode(DATA / "released" / "puzzle.cnf", DATA / "released" / "puzzle.log")
+    assert result.status == "found" and cpmagic.check(result.square, result.problem).magic
+
+
+def test_every_model_of_an_enumeration_is_checked(tmp_path, answer):
+    problem = Problem(3, ["semi-magic"])
+    cnf, models = cpmagic.to_cnf(problem), []
+    cpmagic.export(problem, formula := tmp_path / "f.cnf")
+    with Solver(bootstrap_with=cnf.clauses) as solver:
+        while solver.solve():
+            models.append(solver.get_model())
+            solver.add_clause(cnf.blocking_clause(models[-1]))
+
+    def log():
+        return answer(
+            "".join(f"s SATISFIABLE\nv {words(model)} 0\n" for model in models) + "s UNSATISFIABLE\n"
+        )
+
+    models.append(list(models[0]))
+    result = cpmagic.decode(formula, log())
+    assert result.decoded == 72 and {tuple(s.ravel()) for s in result.squares} == oracle.all_squares(problem)
+    models[69] = [*models[69][:81], *(-literal for literal in models[69][81:])]
+    with pytest.raises(InputError, match=r"model 70 of the answer .* breaks a clause"):
+        cpmagic.decode(formula, log())
+
+
+def test_several_squares_on_the_command_line(cli):
+    files = DATA / "cases" / "three.cnf", DATA / "cases" / "all-models.log"
+    assert len(json.loads(cli("decode", *files, "--json").stdout)["squares"]) == 8
+    assert len(cli("decode", *files).stdout.split("\n\n")) == 8
+
+
+def test_pseudo_boolean_answers(tmp_path, answer):
+    cpmagic.export(3, formula := tmp_path / "f.opb")
+    line = "v " + words(MODEL[:81]).replace("-", "~").replace(" ", " x").replace("x~", "-x").replace(
+        "~", "-x"
+    )
+    assert cpmagic.decode(formula, answer(f"{line}\n{line}\ns OPTIMUM FOUND\n")).square.tolist() == SQUARE
+    assert cpmagic.decode(formula, answer("s UNSATISFIABLE\n")).status == "impossible"
+    with pytest.raises(InputError, match="puts 0 numbers"):
+        cpmagic.decode(formula, answer(line[:200]))
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("2 7 6\n9 5 1\n4 3 8\n% time elapsed: 0.1 s\n----------\n==========\n", "found"),
+        ("x = \n[| 2, 7, 6\n | 9, 5, 1\n | 4, 3, 8\n |];\n----------\n", "found"),
+        ("x = array2d(1..3, 1..3, [2, 7, 6, 9, 5, 1, 4, 3, 8]);\n----------\n", "found"),
+        ('{\n  "x" : [[2, 7, 6], [9, 5, 1], [4, 3, 8]]\n}\n----------\n', "found"),
+        ("=====UNSATISFIABLE=====\n", "impossible"),
+        ("=====UNKNOWN=====\n", "stopped"),
+        ("=====ERROR=====\n", "neither a solution nor a verdict"),
+        ("2 7 6\n9 5 1\n", "6 of 9 cells"),
+        ("1 2 3\n4 5 6\n7 8 9\n----------\n", "does not solve"),
+    ],
+    ids=range(9),
+)
+def test_minizinc_answers(cli, tmp_path, answer, text, status):
+    cpmagic.export(3, tmp_path / "f.mzn")
+    done = cli("decode", tmp_path / "f.mzn", answer(text), "--json")
+    if done.returncode == 2:
+        assert status in done.stderr
+    else:
+        result = json.loads(done.stdout)
+        assert (result["status"], result["square"]) == (status, SQUARE if status == "found" else None)
+
+
+@pytest.mark.skipif(not shutil.which("cadical"), reason="needs CaDiCaL")
+@pytest.mark.parametrize("flags", [[], ["--no-binary"]])
+def test_a_proof_from_cadical_is_accepted_and_a_tampered_one_refused(cli, tmp_path, flags):
+    formula, log, proof = (tmp_path / name for name in ("f.cnf", "f.log", "f.drat"))
+    cpmagic.export(Problem(5, givens=NEEDS_SEARCH), formula, shuffle=1)
+    log.write_bytes(subprocess.run(["cadical", *flags, formula, proof], capture_output=True).stdout)
+    done = cli("decode", formula, log, "--proof", proof, "--json")
+    assert done.returncode == 1 and json.loads(done.stdout)["proved"]
+    steps = proof.read_bytes()
+    for tampered in (steps[: len(steps) // 10], b"0\n", b"a\0", b"", b"\1\2\0", b"s VERIFIED\n"):
+        proof.write_bytes(tampered)
+        done = cli("decode", formula, log, "--proof", proof)
+        assert (done.returncode, done.stdout) == (2, "") and "proof" in done.stderr
+
+
+def test_binary_proofs_as_text():
+    assert "".join(proof_text(b"d\x7f\x83\x80\x01\0a\x82\x02\x03\0a\0")) == "d -63 -8193 0\n129 -1 0\n0\n"

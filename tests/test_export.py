@@ -2,12 +2,15 @@
 
 import bz2
 import gzip
+import hashlib
 import io
 import json
+import logging
 import lzma
 import re
 import shutil
 import subprocess
+from fractions import Fraction
 
 import numpy as np
 import oracle
@@ -19,6 +22,7 @@ from pysat.solvers import Solver
 
 import cpmagic
 from cpmagic import ExtraSum, Problem
+from cpmagic.formats.load import load_model
 
 
 def exported(problem, **options):
@@ -36,12 +40,15 @@ def facts(text):
 def squares_in(text):
     """The projected models, found with nothing but what the file says."""
     known, found = facts(text), []
+    values = known["values"]
+    table = known.get("variables") or [range(first, first + len(values)) for first in known["cells"]]
     shown = set(map(int, " ".join(re.findall(r"^c p show (.*) 0$", text, re.MULTILINE)).split()))
     with Solver(name="minisat22", bootstrap_with=CNF(from_string=text).clauses) as solver:
         while solver.solve():
             true = shown.intersection(solver.get_model())
-            values = list(enumerate(known["values"]))
-            found.append(tuple(value for first in known["cells"] for k, value in values if first + k in true))
+            found.append(
+                tuple(values[k] for row in table for k, variable in enumerate(row) if variable in true)
+            )
             solver.add_clause([-literal for literal in true])
     return found
 
@@ -130,9 +137,13 @@ def opb_squares(text):
     """The solutions of an OPB file, by CP-SAT."""
     from ortools.sat.python import cp_model
 
-    variables, count = map(int, re.match(r"\* #variable= (\d+) #constraint= (\d+)\n", text).groups())
+    variables, count = map(int, re.match(r"\* #variable= (\d+) #constraint= (\d+) ", text).groups())
     constraints = [line for line in text.splitlines() if not line.startswith("*")]
-    assert len(constraints) == count
+    sizes = (
+        sum(abs(int(word)) for word in line.split()[:-1] if word[0] not in "x>=") for line in constraints
+    )
+    equations = sum(" = " in line for line in constraints)
+    assert len(constraints) == count and f" #equal= {equations} intsize= {max(sizes).bit_length()}\n" in text
     model = cp_model.CpModel()
     x = [model.new_bool_var("") for _ in range(variables)]
     for line in constraints:
@@ -140,7 +151,8 @@ def opb_squares(text):
         left = sum(int(weight) * x[int(v) - 1] for weight, v in re.findall(r"(\S+) x(\d+)", terms))
         model.add(left == int(bound) if relation == "=" else left >= int(bound))
     values = facts(text)["values"]
-    return {tuple(values[i % len(values)] for i in np.flatnonzero(bits)) for bits in cpsat_solutions(model)}
+    cells = len(values) * len(facts(text)["cells"])
+    return {tuple(values[i % len(values)] for i in np.flatnonzero(x[:cells])) for x in cpsat_solutions(model)}
 
 
 def cpsat_solutions(model):
@@ -166,6 +178,9 @@ VARIED = [
     Problem(3, ["associative"], numbers="-3..4,6,7,8,9", givens={(1, 1): 1}),
     Problem(3, ["semi-magic"], numbers="1..3,1..3,1..4", givens={(0, 0): 1}),
     Problem(3, ["semi-magic", "bimagic"], numbers="-1..1", repeats=True, sum=0),
+    Problem(3, ["semi-magic"], where=["r1c1 < r1c2", "r2c2 != 2*r3c3", "r3c1 in odd"]),
+    Problem(3, ["multiplicative"], numbers="1,2,3,4,6,9,12,18,36"),
+    Problem(2, ["free"], numbers="1..5", where=["r1c1 + r2c2 = 7"]),
 ]
 
 
@@ -220,3 +235,97 @@ def test_minizinc_past_32_bits_gets_a_note(cli, numbers, noted):
 def test_an_order_will_do_for_a_problem():
     assert exported(3) == exported(Problem(3))
     assert cpmagic.to_cnf(3).clauses == cpmagic.to_cnf(Problem(3)).clauses
+
+
+def test_no_comment_is_long_or_follows_the_header():
+    """Sat4j refuses any comment below the header. drat-trim takes the first word "cnf" for it."""
+    text = exported(11, title="a cnf 1 1")
+    top, _, clauses = text.partition("\np cnf ")
+    assert "c" not in clauses and max(map(len, top.splitlines())) < 2**16 and "cnf" not in top.split()
+    shown = " ".join(re.findall(r"^c p show (.*) 0$", top, re.MULTILINE))
+    assert shown.split() == [str(k + 1) for k in range(11**4)] and facts(top)["title"] == "a cnf 1 1"
+
+
+def test_a_shuffled_formula_has_the_same_squares_and_decodes(tmp_path):
+    plain, text = exported(3), exported(3, shuffle=1)
+    assert text == exported(3, shuffle=1) != exported(3, shuffle=2)
+    assert (facts(plain)["format"], facts(text)["format"]) == (1, 2)
+    before, after = ([len(clause) for clause in CNF(from_string=each).clauses] for each in (plain, text))
+    assert before != after and sorted(before) == sorted(after)
+    assert sorted(squares_in(text)) == sorted(squares_in(plain))
+    with Solver(bootstrap_with=CNF(from_string=text).clauses) as solver:
+        solver.solve()
+        (tmp_path / "answer").write_text(str(solver.get_model()))
+    (tmp_path / "f.cnf").write_text(text)
+    assert tuple(cpmagic.decode(tmp_path / "f.cnf", tmp_path / "answer").square.flat) in squares_in(plain)
+
+
+@pytest.mark.parametrize("name", ["f.cnf", "f.cnf.xz", "f.opb", "f.mzn", "f.pbtxt"])
+def test_an_exported_file_is_a_problem(cli, tmp_path, name):
+    cli("export", "durer", "-o", tmp_path / name)
+    model, original = load_model(tmp_path / name), load_model("durer")
+    assert (model.problem, model.title) == (original.problem, original.title)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "plain"),
+    [([3, "--sum", 16], True), ([4, "--given", "1,1=1", "--given", "2,3=1"], True), ([4], False)],
+)
+def test_a_plain_contradiction_is_named(cli, arguments, plain):
+    assert ("plain contradiction" in cli("export", *arguments).stderr) == plain
+
+
+def test_a_folder_gets_a_manifest(cli, tmp_path):
+    models, formulas = tmp_path / "models", tmp_path / "formulas"
+    models.mkdir()
+    (models / "a10.toml").write_text('title = "Ten"\norder = 3\n[expected]\nsquares = 8\n')
+    (models / "a2.txt").write_text("2 . .\n. . .\n. . .\n")
+    assert cli("export", models, "-o", formulas, "--shuffle", 3).returncode == 0
+    entries = json.loads((formulas / "manifest.json").read_text())["formulas"]
+    assert [(entry["file"], entry["expected"]) for entry in entries] == [
+        ("a2.cnf", None),
+        ("a10.cnf", "found"),
+    ]
+    for entry in entries:
+        content = (formulas / entry["file"]).read_bytes()
+        assert entry["sha256"] == hashlib.sha256(content).hexdigest()
+        assert f"p cnf {entry['variables']} {entry['clauses']}\n".encode() in content
+    assert cli("export", models, "-o", models).returncode == 2 and len(list(models.iterdir())) == 2
+
+
+def test_the_input_is_never_the_output(cli, tmp_path):
+    (puzzle := tmp_path / "puzzle.txt").write_text("2 . .\n. . .\n. . .\n")
+    assert cli("export", puzzle, "-o", puzzle).returncode == 2 and puzzle.read_text().startswith("2 .")
+
+
+@pytest.mark.parametrize("format", ["dimacs", "opb", "minizinc", "cpsat-text"])
+def test_only_what_is_new_raises_the_format(cli, format):
+    def format_of(*arguments):
+        return facts(cli("export", 3, "--format", format, *arguments).stdout)["format"]
+
+    assert format_of("--kind", "associative", "--numbers", "odd:1..17") == 1
+    for new in (["--where", "r1c1 < 4"], ["--kind", "free"], ["--numbers", "0.5,1,...,4.5"]):
+        assert format_of(*new) == 2
+    done = cli("export", 3, "--numbers", "primes", "--format", format)
+    assert done.returncode == 2 and "finite" in done.stderr
+
+
+def test_an_objective_is_left_out_and_that_is_said(caplog):
+    logging.getLogger("cpmagic").addHandler(caplog.handler)
+    with caplog.at_level(logging.INFO, "cpmagic"):
+        assert exported(Problem(3, minimize="r1c1")) == exported(3)
+    logging.getLogger("cpmagic").removeHandler(caplog.handler)
+    assert "objective" in caplog.text
+
+
+def test_fractions_come_back_as_they_were_written(cli, tmp_path):
+    problem = Problem(3, numbers="0.1,0.2,...,0.9", givens={(0, 0): "0.2", (0, 1): "0.7"})
+    cnf = cpmagic.to_cnf(problem)
+    with Solver(bootstrap_with=cnf.clauses) as solver:
+        assert solver.solve([cnf.variable(1, 1, "0.5")])
+        assert cnf.decode(solver.get_model())[0, 2] == Fraction(3, 5)
+        answers = {"f.cnf": str(solver.get_model()), "f.opb": str(solver.get_model()[:81])}
+    for name, text in (answers | {"f.mzn": "2 7 6\n9 5 1\n4 3 8\n----------\n"}).items():
+        cpmagic.export(problem, tmp_path / name)
+        (tmp_path / "answer").write_text(text)
+        assert cli("decode", tmp_path / name, tmp_path / "answer").stdout.split()[:3] == ["0.2", "0.7", "0.6"]

@@ -2,11 +2,13 @@
 
 import ctypes
 import json
+import logging
 import os
 import shutil
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 
 import dratify
 import oracle
@@ -225,3 +227,34 @@ def test_an_order_that_cannot_be_followed_is_refused(tmp_path):
         count(Problem(3), "sat:order=plan,solver=glucose4")
     assert count(Problem(3), "sat:order=plan").squares == 8
     assert cpmagic.solve(Problem(3), "sat:order=solver").status == "found"
+
+
+@pytest.mark.skipif(not shutil.which("cadical"), reason="needs CaDiCaL")
+@pytest.mark.parametrize(
+    "problem", [PANDIAGONAL_3, Problem(4, ["associative"], where="r1c1 + r1c2 = 3")], ids=str
+)
+def test_a_proof_from_an_outside_solver(tmp_path, problem):
+    assert solve_with_proof(problem, tmp_path / "p.drat", "sat:binary=cadical --unsat").status == "impossible"
+    assert_proved(tmp_path / "p.drat")
+
+
+def test_an_outside_solver_gets_its_arguments_and_no_shell(program, caplog):
+    strategy = program("print('mine 1.0', *sys.argv[1:-1], sep='|'); print('s UNSATISFIABLE')")
+    strategy = f"""sat:binary='{strategy.partition("=")[2]}' --level=2 "a b" $HOME"""
+    logging.getLogger("cpmagic.solver").addHandler(caplog.handler)
+    with caplog.at_level(logging.DEBUG, "cpmagic.solver"), suppress(InputError):
+        make_engine(strategy).solve(Problem(3), Run())
+    logging.getLogger("cpmagic.solver").removeHandler(caplog.handler)
+    assert "mine 1.0|--level=2|a b|$HOME" in caplog.text
+    assert make_engine(strategy).solver_version() == "mine 1.0|--level=2|a b|$HOME"
+
+
+def test_a_seed_changes_the_search_of_a_count():
+    counts = [cpmagic.count(4, "sat", seed=seed, workers=1, checkpoint=False) for seed in (1, 1, 2)]
+    first, again, other = (each.stats["conflicts"] for each in counts)
+    assert first == again != other and {each.squares for each in counts} == {7040}
+
+
+def test_what_auto_comes_to():
+    for task in ("solve", "count"):
+        assert "auto" not in make_engine("sat").resolved(Problem(4), task).values()

@@ -1,5 +1,7 @@
 """`cpmagic decode`."""
 
+import json
+
 import click
 
 from cpmagic.cli import DONE
@@ -18,15 +20,16 @@ def command(formula: str, answer: str, proof: str | None, as_json: bool) -> int:
     FORMULA is a DIMACS, OPB or MiniZinc file from `cpmagic export`. ANSWER holds the solver's output,
     MiniSat's result file or bare literals; - is standard input.
     """
+    from cpmagic.formats.squares import square_json
     from cpmagic.formulas.decoding import decode
 
     result = decode(formula, answer, proof)
     assert result.problem is not None
     extra: dict[str, object] = {"decoded": result.decoded, "proved": result.proved}
-    if result.decoded > 1:
-        extra["squares"] = result.squares
+    if as_json and result.decoded > 1:
+        extra["squares"] = [json.loads(square_json(square, result.problem)) for square in result.squares]
     if as_json or result.decoded <= 1:
-        return show_solution(result.problem, result, as_json)
+        return show_solution(result.problem, result, as_json, extra=extra)
     for index, square in enumerate(result.squares):
         if index:
             print()

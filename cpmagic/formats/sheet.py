@@ -1,6 +1,7 @@
 """Puzzles on A4 pages, with their answers on pages of their own."""
 
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -125,7 +126,9 @@ def _instructions(problem: Problem) -> list[str]:
         uses = "which may repeat"
     elif problem.uses_all:
         uses = uses.replace("at most ", "")
-    sentences = [f"Fill in the blanks with the numbers {problem.numbers}, {uses}."]
+    numbers = "any numbers" if problem.numbers.is_any else f"the numbers {problem.numbers}"
+    numbers = re.sub(r"(?<=\d)\.\.(?=-?\d)", " to ", numbers).replace(",", ", ")
+    sentences = [f"Fill in the blanks with {numbers}, {uses}."]
     if "free" not in problem.kinds:
         diagonals = all(KINDS[kind].diagonals for kind in problem.kinds)
         lines = "row, column and main diagonal" if diagonals else "row and column"

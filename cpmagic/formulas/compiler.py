@@ -1,5 +1,6 @@
 """Choosing an encoding that fits, and the formula that users hold."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -15,9 +16,10 @@ from cpmagic.formulas.encodings import ENCODINGS, encoder
 from cpmagic.formulas.formula import MAX_CLAUSES, Block, Formula, TooLargeError, clauses_of
 from cpmagic.formulas.translate import Translation
 from cpmagic.formulas.variables import VariableMap
+from cpmagic.numbers import Number
 from cpmagic.problem import Problem, as_problem
 from cpmagic.result import Square
-from cpmagic.support.errors import LimitError, unknown
+from cpmagic.support.errors import InputError, LimitError, quoted, unknown
 from cpmagic.support.limits import MAX_MODEL_ORDER
 
 AUTO = "auto"
@@ -65,10 +67,7 @@ class Cnf:
         """The same clauses a few at a time, each closed by a 0, for formulas too large to hold."""
         return self.formula.blocks()
 
-    def count_clauses(self) -> int:
-        return sum(int((block == 0).sum()) for block in self.blocks())
-
-    def variable(self, row: int, column: int, value: int) -> int:
+    def variable(self, row: int, column: int, value: Number | str) -> int:
         """The variable that is true when this 0-based cell holds this number."""
         return self.map.variable(row, column, value)
 
@@ -117,19 +116,19 @@ class Recipe:
                     continue
                 with suppress(TooLargeError):
                     replace(self, amo=amo)._encoded(name, MAX_CLAUSES)
-                    how = f" with amo={amo}" * (amo != self.amo)
+                    how = "" if amo == self.amo else f" with amo={amo}"
                     raise LimitError(f"{refusal}; the {name} encoding would fit{how}")
         raise LimitError(f"{refusal}, and no other encoding would fit")
 
     def opening(self) -> Cnf:
-        """The parities alone. They are the first clauses of the formula, so to refute them is to refute it."""
+        """The parities alone. Every square meets them, so to refute them is to show that there is none."""
         translation = self._opened(MAX_CLAUSES)
-        return Cnf("parities", translation.map, translation.formula)
+        return Cnf("parities", replace(translation.map, problem=self.problem), translation.formula)
 
     @cached_property
     def _form(self) -> Form:
         breaking = self.group.breaking if self.group else []
-        return normal_form(self.problem).adding([*self.implied, *breaking]).within(self.bounds)
+        return normal_form(self.problem.scaled()).adding([*self.implied, *breaking]).within(self.bounds)
 
     def _opened(self, limit: int) -> Translation:
         translation = Translation(Formula(limit, self.poll), self._form, self.order)
@@ -142,7 +141,23 @@ class Recipe:
         translation.place_numbers(self.amo)
         translation.add_rules(encoder(encoding))
         translation.keep_between(*self.slice)
-        return Cnf(encoding, translation.map, translation.formula)
+        return Cnf(encoding, replace(translation.map, problem=self.problem), translation.formula)
+
+
+def exportable(problem: Problem | int) -> Problem:
+    """The problem as a formula states it: over finitely many numbers, and with all its squares."""
+    problem = as_problem(problem)
+    if problem.endless:
+        raise InputError(
+            f"a formula needs a finite set of numbers, not {quoted(problem.numbers.brief())}: "
+            "give `numbers` an end, as in 1..100"
+        )
+    if problem.objective is None:
+        return problem
+    logging.getLogger("cpmagic").info(
+        "The objective is left out: every square is a model, not only the best. A condition can bound it."
+    )
+    return problem.replace(minimize=None, maximize=None, nearest=None)
 
 
 def check_options(encoding: str, amo: str) -> None:
@@ -172,7 +187,7 @@ def cell_moves(problem: Problem, symmetry: str) -> Group | None:
         raise LimitError(f"order {problem.order} is past the limit of {MAX_MODEL_ORDER} for a solver's model")
     if symmetry == "none":
         return None
-    group = replace(find_group(problem, symmetry), mirror=None)
+    group = replace(find_group(problem.scaled(), symmetry), mirror=None)
     return group if group.size > 1 else None
 
 
@@ -181,6 +196,6 @@ def to_cnf(problem: Problem | int, encoding: str = AUTO, symmetry: str = "none",
 
     `amo` names the encoding of "at most one of these", as PySAT's `EncType` does, or is "product".
     """
-    problem = as_problem(problem)
+    problem = exportable(problem)
     check_cell_variables(problem)
     return Recipe(problem, amo, cell_moves(problem, symmetry)).build(encoding)

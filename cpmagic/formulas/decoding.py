@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from cpmagic.formats.exported import read_facts
 from cpmagic.formats.text import decoded, naming, read_bytes
 from cpmagic.formulas.answers import Answer, check_models, parse_answer, parse_minizinc
+from cpmagic.formulas.compiler import exportable
 from cpmagic.formulas.dimacs import Clauses
 from cpmagic.formulas.drat import check_proof
 from cpmagic.formulas.header import variable_map
@@ -45,7 +46,7 @@ def decode(formula: PathLike, answer: PathLike, proof: PathLike | None = None) -
         with naming(formula):
             stream = files.enter_context(reading(formula))
             facts, line = read_facts(stream)
-            problem = facts.problem()
+            problem = exportable(facts.problem())
             if facts.format == "cpsat-text":
                 raise InputError("answers can be decoded for DIMACS, OPB and MiniZinc, not for CP-SAT")
             if proof is not None and facts.format != "dimacs":

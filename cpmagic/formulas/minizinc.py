@@ -4,12 +4,12 @@ import logging
 from collections.abc import Iterator
 
 from cpmagic.analysis.constraints import Constraint, Table
-from cpmagic.analysis.form import normal_form
+from cpmagic.analysis.form import Form, normal_form
 from cpmagic.formulas.header import Origin, comments
 from cpmagic.numbers import Numbers
 from cpmagic.problem import Problem
 
-_GECODE_LARGEST = 2**31 - 2
+GECODE_LARGEST = 2**31 - 2
 
 _ENDING = """
 solve :: int_search(array1d(x), dom_w_deg, indomain_split) satisfy;
@@ -55,32 +55,41 @@ def _uses(problem: Problem) -> Iterator[str]:
             yield f"forall(a in array1d(x))(a in {low}..{high} -> {uses} <= {copies})"
 
 
-def minizinc(origin: Origin) -> tuple[int, int, Iterator[str]]:
-    """The numbers of variables and constraints, and the text."""
-    problem, group = origin.problem, origin.group
-    n, numbers = problem.order, problem.numbers
-    form = normal_form(problem).adding(group.breaking if group else [])
-    totals = (abs(constraint.total) for constraint in form.constraints)
-    largest = max(numbers.largest ** max(1, *problem.powers), *totals, 0)
-    if largest > _GECODE_LARGEST:
-        logging.getLogger("cpmagic").info(
-            f"This model needs integers up to {largest:,}. Gecode has 32 bits and cannot read it: "
-            "choose a 64-bit solver, such as CP-SAT."
-        )
+def model_lines(form: Form) -> list[str]:
+    """The array `x` and its constraints, without a solve item."""
+    problem, n = form.problem, form.problem.order
     constraints = [
         *_uses(problem),
         *(f"{_cell(cell, n)} = {value}" for cell, value in problem.givens.by_cell().items()),
         *(f"{_cell(cell, n)} in {_set(allowed)}" for cell, allowed in form.allowed.items()),
         *(_constraint(constraint, problem) for constraint in form.constraints),
     ]
+    # Some packaged builds cannot load the whole of globals.mzn.
+    includes = ['include "alldifferent.mzn";', ""] if problem.distinct else []
+    return [
+        *includes,
+        f"int: n = {n};",
+        f"set of int: numbers = {_set(problem.numbers)};",
+        "array[1..n, 1..n] of var numbers: x;",
+        "",
+        *(f"constraint {constraint};" for constraint in constraints),
+    ]
 
-    def text() -> Iterator[str]:
-        yield from (f"% {line}\n" for line in comments(origin, None, {}))
-        # Some packaged builds cannot load the whole of globals.mzn.
-        yield '\ninclude "alldifferent.mzn";\n' * problem.distinct
-        yield f"\nint: n = {n};\nset of int: numbers = {_set(numbers)};\n"
-        yield "array[1..n, 1..n] of var numbers: x;\n\n"
-        yield from (f"constraint {constraint};\n" for constraint in constraints)
-        yield _ENDING
 
-    return problem.size, len(constraints), text()
+def largest_integer(form: Form) -> int:
+    """The largest that a solver of the model must hold."""
+    totals = (abs(constraint.total) for constraint in form.constraints)
+    return int(max(form.problem.numbers.largest ** max(1, *form.problem.powers), *totals, 0))
+
+
+def minizinc(origin: Origin) -> tuple[int, int, list[str]]:
+    """The numbers of variables and constraints, and the text."""
+    form = normal_form(origin.problem.scaled()).adding(origin.group.breaking if origin.group else [])
+    if (largest := largest_integer(form)) > GECODE_LARGEST:
+        logging.getLogger("cpmagic").info(
+            f"This model needs integers up to {largest:,}. Gecode has 32 bits and cannot read it: "
+            "choose a 64-bit solver, such as CP-SAT."
+        )
+    lines = [*(f"% {line}" for line in comments(origin, None, {})), "", *model_lines(form)]
+    constraints = sum(line.startswith("constraint") for line in lines)
+    return origin.problem.size, constraints, [*(f"{line}\n" for line in lines), _ENDING]

@@ -1,5 +1,6 @@
 """OPB, the format of the pseudo-Boolean competitions. Its first variables are those of the CNF's cells."""
 
+import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -29,6 +30,11 @@ class Row(NamedTuple):
     bound: int
     helper: tuple[int, int] | None = None
 
+    def magnitude(self) -> int:
+        """The sum of the absolute values of its integers."""
+        helper = abs(self.helper[0]) if self.helper else 0
+        return sum(map(abs, self.weights)) * sum(map(abs, self.factors)) + helper + abs(self.bound)
+
     def __str__(self) -> str:
         terms = [
             f"{weight * factor:+} x{variable}"
@@ -39,7 +45,7 @@ class Row(NamedTuple):
         if self.helper:
             terms.append("{:+} x{}".format(*self.helper))
         if not terms:  # the format has no empty sum
-            return f"+1 x1 >= {0 if self.bound == 0 or (self.relation == '>=' and self.bound < 0) else 2} ;\n"
+            terms = ["+1 x1", "-1 x1"]
         return f"{' '.join(terms)} {self.relation} {self.bound} ;\n"
 
 
@@ -75,19 +81,26 @@ def _rows(form: Form, cells: VariableMap) -> Iterator[Row]:
 
 def opb(origin: Origin) -> tuple[int, int, Iterator[str]]:
     """The numbers of variables and constraints, and the text."""
-    problem = origin.problem
+    problem = origin.problem.scaled()
     check_cell_variables(problem)
     cells = VariableMap(problem, 1 + problem.numbers.different * np.arange(problem.size))
     form = normal_form(problem).adding(origin.group.breaking if origin.group else [])
     variables = cells.count + sum(constraint.relation == "!=" for constraint in form.constraints)
-    count = terms = 0
+    count = equations = terms = bits = 0
     for row in _rows(form, cells):
         count, terms = count + 1, terms + row.variables.size
         if terms > MAX_TERMS:
             raise LimitError(f"this problem in OPB would be past the limit of {MAX_TERMS:,} terms")
+        equations += row.relation == "="
+        bits = max(bits, row.magnitude().bit_length())
+    if bits >= 32:
+        logging.getLogger("cpmagic").info(
+            f"This model needs integers of {bits} bits and a sign. Solvers with 32 bits, such as clasp, "
+            "may refuse it."
+        )
 
     def text() -> Iterator[str]:
-        yield f"* #variable= {variables} #constraint= {count}\n"
+        yield f"* #variable= {variables} #constraint= {count} #equal= {equations} intsize= {bits}\n"
         yield from (f"* {line}\n" for line in comments(origin, cells, {}))
         yield from map(str, _rows(form, cells))
 

@@ -58,6 +58,8 @@ class Translation:
         at_most(formula, ((cell.literals, 1) for cell in self.cells), amo)
         if problem.repeats:
             return
+        if (problem.spare_runs()[2] < 0).any():  # the clues alone use a number too often
+            formula.contradict()
         if problem.uses_all:  # implied, but only by the pigeonhole principle, which solvers cannot see
             formula.add_rows(live.T)
         places = (column[column != FALSE] for column in live.T)

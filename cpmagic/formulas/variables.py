@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cpmagic.numbers import Ints, whole
+from cpmagic.numbers import Ints, Number, exact
 from cpmagic.problem import Problem, cell_index, place
 from cpmagic.result import Square
 from cpmagic.support.errors import InputError
@@ -26,7 +26,8 @@ class VariableMap:
 
     @cached_property
     def values(self) -> Ints:
-        return self.problem.numbers.values()
+        """The numbers, made whole by the problem's scale."""
+        return self.problem.scaled().numbers.values()
 
     @property
     def count(self) -> int:
@@ -38,12 +39,12 @@ class VariableMap:
         table = self.firsts[:, None] + np.arange(len(self.values))
         return table if self.renaming is None else self.renaming[table]
 
-    def variable(self, row: int, column: int, value: int) -> int:
+    def variable(self, row: int, column: int, value: Number | str) -> int:
         """The variable that is true when this 0-based cell holds this number."""
         cell = cell_index((row, column), self.problem.order, "the cell")
-        if whole(value, "the number") not in self.problem.numbers:
+        if (number := exact(value, "the number")) not in self.problem.numbers:
             raise InputError(f"{value} is not in {self.problem.numbers.brief()}")
-        return int(self.table[cell, np.searchsorted(self.values, int(value))])
+        return int(self.table[cell, np.searchsorted(self.values, int(number * self.problem.scale))])
 
     def decode(self, model: Iterable[int]) -> Square:
         """The square that a model's true literals spell, verified against the problem."""
@@ -61,7 +62,8 @@ class VariableMap:
 
 
 def checked_square(problem: Problem, cells: Ints) -> Square:
-    """A solver's cells as a square, verified against the problem."""
-    if not valid(problem, cells[None])[0]:
+    """A solver's whole numbers as a square of the problem's, verified against it."""
+    square = problem.unscaled(cells)
+    if not valid(problem, square[None])[0]:
         raise InputError(f"the model's grid does not solve the problem ({problem})")
-    return cells.reshape(problem.order, -1)
+    return square.reshape(problem.order, -1)

@@ -23,14 +23,22 @@ from cpmagic.formats.folder import MANIFEST, problem_files
 from cpmagic.formats.load import load_model
 from cpmagic.formats.model import Expected
 from cpmagic.formats.text import name_of, naming
-from cpmagic.formulas.compiler import AUTO, Recipe, Slice, cell_moves, check_cell_variables, check_options
+from cpmagic.formulas.compiler import (
+    AUTO,
+    Recipe,
+    Slice,
+    cell_moves,
+    check_cell_variables,
+    check_options,
+    exportable,
+)
 from cpmagic.formulas.decoding import decode
 from cpmagic.formulas.dimacs import dimacs
 from cpmagic.formulas.header import Origin, comments
 from cpmagic.formulas.minizinc import minizinc
 from cpmagic.formulas.opb import opb
 from cpmagic.numbers import whole
-from cpmagic.problem import Problem, as_problem
+from cpmagic.problem import Problem
 from cpmagic.support.compression import split_suffix, writing
 from cpmagic.support.errors import InputError, LimitError, unknown
 from cpmagic.support.files import PathLike
@@ -69,7 +77,7 @@ Written = tuple[int, int, Iterable[str | bytes]]  # variables, constraints, cont
 def _cpsat(origin: Origin, as_text: bool) -> Written:
     from cpmagic.engines.cpsat.model import break_symmetry, build_model
 
-    model, cells = build_model(origin.problem)
+    model, cells = build_model(origin.problem.scaled())
     model.name = f"{origin.problem}. {origin.relation()}"
     if origin.group:
         break_symmetry(model, cells, origin.group)
@@ -134,7 +142,7 @@ def export(
     With `parts`, `output` names a new or empty directory, which gets that many disjoint DIMACS files,
     or fewer if the problem does not split so far. `shuffle` is a seed for the order of variables and clauses.
     """
-    problem, path = as_problem(problem), Path(output) if isinstance(output, str | os.PathLike) else None
+    problem, path = exportable(problem), Path(output) if isinstance(output, str | os.PathLike) else None
     if path is None and (not hasattr(output, "write") or isinstance(output, io.TextIOBase)):
         raise InputError(f"`output` must be a path or a binary stream, not {type(output).__name__}")
     format = format_for(format, path)
@@ -215,9 +223,9 @@ def _export_parts(
         raise LimitError(
             f"{wanted:,} parts would be past the limit of {MAX_CLAUSES_IN_PARTS:,} clauses in all"
         )
-    group = origin.group or find_group(problem, "none")
+    group = origin.group or find_group(problem.scaled(), "none")
     group = group.along(best_order(group))
-    tree = Tree(make_plan(problem, group.order), group)
+    tree = Tree(make_plan(group.problem, group.order), group)
     pieces = tree.split(*tree.shape_for(wanted * _PIECES_A_PART))
     count = max(1, min(wanted, len(pieces)))
     # The first part has no lower end and the last no upper one, so nothing can fall between them.

@@ -6,6 +6,7 @@ Nothing here reads the clock but to stop, so a seed always gives the same puzzle
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from cpmagic.kinds import PRODUCT
 from cpmagic.numbers import Number, whole
 from cpmagic.problem import Problem, as_problem
 from cpmagic.result import Square
-from cpmagic.search.finite import bounded, finite
+from cpmagic.search.finite import bounded
 from cpmagic.search.solving import solve
 from cpmagic.support.errors import InputError, LimitError, TimeLimitError, quoted, unknown
 from cpmagic.support.limits import MAX_COUNT_ORDER, MAX_MODEL_ORDER
@@ -107,13 +108,19 @@ def _clue_counts(clues: int | range | str | None, count: int, problem: Problem) 
     return list(np.linspace(max(ends), min(ends), count).round().astype(int).tolist())
 
 
+def _with_clues(problem: Problem, clues: Given) -> Problem:
+    """The numbers are named, since left to themselves they would follow the clues."""
+    givens = {divmod(cell, problem.order): value for cell, value in clues.items()}
+    return problem.replace(givens=givens, numbers=problem.numbers, repeats=problem.repeats)
+
+
 class _Maker:
     """Makes puzzles of one problem, which keep its own clues. A filled grid is taken as their answer."""
 
     def __init__(self, problem: Problem, impossible: bool, run: Run, max_effort: int) -> None:
         self._source, self._impossible, self._run, self._max_effort = problem, impossible, run, max_effort
         filled = len(problem.givens) == problem.size
-        self.problem = self._with({}) if filled else problem
+        self.problem = _with_clues(problem, {}) if filled else problem
         self.sums = [  # the cells of each rule that gives its last blank
             cells
             for rules in problem.rules()
@@ -122,7 +129,8 @@ class _Maker:
         ]
         self._own = set(self.problem.givens.cells.tolist())
         self._random = np.random.default_rng(run.seed)
-        self._spent = 0
+        self._spent = 0  # nodes, on this puzzle
+        self._fewest = problem.size  # clues, that any search has shown to be enough
 
     def new_puzzle(
         self, index: int, level: str | None, wanted: int | None, made: dict[Problem, Puzzle]
@@ -174,15 +182,19 @@ class _Maker:
         if level == "easy":
             if not blanks and wanted is None and self.problem.order > 1:
                 raise InputError(f'no cell of {self.problem} follows by subtraction; try `level="hard"`')
-            return Puzzle(self._with(clues), square, len(blanks))
+            return Puzzle(_with_clues(self.problem, clues), square, len(blanks))
         enough = _MODEST_EFFORT if level is None and wanted is None else np.inf
         effort = self._thin(clues, 1, fewest, enough)
         if not self._impossible:
-            return Puzzle(self._with(clues), square, effort)
+            return Puzzle(_with_clues(self.problem, clues), square, effort)
         if not self._spoil(clues, effort // 4):
             return None
         effort = self._thin(clues, 0, fewest, enough)
-        return None if contradiction(finite(self._with(clues))) else Puzzle(self._with(clues), None, effort)
+        return (
+            None
+            if contradiction(self._finite(clues))
+            else Puzzle(_with_clues(self.problem, clues), None, effort)
+        )
 
     def _subtractions(self) -> list[int]:
         """Cells that can all be blank, in an order in which each is the last blank of some rule."""
@@ -203,6 +215,7 @@ class _Maker:
 
         One pass is enough: a clue that is needed is needed all the more once others are gone.
         """
+        self._fewest = min(self._fewest, len(clues))
         _, effort = self._search(clues, squares)
         for cell in self._random.permutation(sorted(clues.keys() - self._own)).tolist():
             if len(clues) <= fewest or effort >= enough:
@@ -210,12 +223,12 @@ class _Maker:
             found, nodes = self._search({at: clues[at] for at in clues if at != cell}, squares)
             if found == squares:
                 del clues[cell]
-                effort = nodes
+                effort, self._fewest = nodes, min(self._fewest, len(clues))
         return effort
 
     def _spoil(self, clues: Given, least_effort: int) -> bool:
         """Changes a clue so that no square is left, though arithmetic cannot tell. False if none would do."""
-        cells, problem = sorted(clues.keys() - self._own), bounded(self.problem)
+        cells, problem = sorted(clues.keys() - self._own), self._bounded
         numbers = problem.scaled().numbers
         for _ in range(_CHANGES if cells else 0):
             value = problem.unscaled(numbers.nth(self._random.integers(numbers.different, size=1))).tolist()[
@@ -225,7 +238,7 @@ class _Maker:
             if problem.distinct and value in clues.values():
                 continue
             changed = clues | change
-            if contradiction(finite(self._with(changed))):
+            if contradiction(self._finite(changed)):
                 continue
             found, effort = self._search(changed, 0)
             if not found and effort >= least_effort:  # else the fault lies on the surface
@@ -233,11 +246,12 @@ class _Maker:
                 return True
         return False
 
-    def _with(self, clues: Given) -> Problem:
-        """The numbers are named, since left to themselves they would follow the clues."""
-        source = self._source
-        givens = {divmod(cell, source.order): value for cell, value in clues.items()}
-        return source.replace(givens=givens, numbers=source.numbers, repeats=source.repeats)
+    @cached_property
+    def _bounded(self) -> Problem:
+        return bounded(self.problem)
+
+    def _finite(self, clues: Given) -> Problem:
+        return _with_clues(self._bounded, clues).scaled()
 
     def _search(self, clues: Given, most: int) -> tuple[int, int]:
         """The squares, counted until there are more than `most`, and the nodes that this took."""
@@ -247,8 +261,7 @@ class _Maker:
 
         if self.problem.order > MAX_COUNT_ORDER:
             raise LimitError(f"only easy puzzles can be made past order {MAX_COUNT_ORDER}")
-        bounded(self.problem)  # refuses numbers without end
-        problem, run = finite(self._with(clues)), self._run.share()
+        problem, run = self._finite(clues), self._run.share()
         group = find_group(problem, "none")
         order = best_order(group)
         self._spent += _SETUP_NODES
@@ -258,8 +271,8 @@ class _Maker:
                 raise TimeLimitError("the time limit was reached")
             if self._spent + run.stats["nodes"] > self._max_effort:
                 raise LimitError(
-                    f"a puzzle of {self.problem} needs more than {self._max_effort:,} nodes of search, "
-                    f"having come down to {len(clues) + 1} clues; ask for more `clues`, or raise `max_effort`"
+                    f"a puzzle of {self.problem} needs more than {self._max_effort:,} nodes of search; "
+                    f"ask for more `clues` (it got to {self._fewest}), or raise `max_effort`"
                 )
             if (found := found + len(batch)) > most:
                 break

@@ -14,16 +14,17 @@ from cpmagic.engines.sat.solvers import SOLVERS
 from cpmagic.engines.sat.strategy import Strategy
 from cpmagic.formats.exported import read_facts
 from cpmagic.formats.text import name_of
+from cpmagic.formulas.compiler import exportable
 from cpmagic.formulas.dimacs import dimacs
 from cpmagic.formulas.header import Origin
-from cpmagic.problem import Problem, as_problem
+from cpmagic.problem import Problem
 from cpmagic.result import Solution, Square
-from cpmagic.search.conflict import explained
 from cpmagic.search.export import write
+from cpmagic.search.solving import solve
 from cpmagic.support.compression import reading, split_suffix, writing
-from cpmagic.support.errors import InputError, Interrupted, UnsupportedError
+from cpmagic.support.errors import InputError, UnsupportedError
 from cpmagic.support.files import PathLike
-from cpmagic.support.run import Run, supervise
+from cpmagic.support.run import Run
 
 _SOLVER = "glucose4"  # it can be interrupted at any size, and its proofs need no converting
 _QUICK_ORDER = 6
@@ -71,6 +72,7 @@ class Prover:
         self.path, self.formula = path, _formula_path(path)
 
     def search(self, problem: Problem, run: Run) -> Solution:
+        problem = exportable(problem)
         if why := self._engine.refusal(problem, "solve"):
             raise UnsupportedError(f"sat cannot solve this problem: {why}", why)
         try:
@@ -86,7 +88,7 @@ class Prover:
         """A square, or None once the proof and its formula are written."""
         settings = self._settings
         # Where the cause is parity, a solver finds it at once in the parities alone, and never among the rest.
-        reason = contradiction(problem)
+        reason = contradiction(problem.scaled())
         recipe = replace(seeded_recipe(problem, run, settings), parities=reason is not None)
         if reason and problem.order > _QUICK_ORDER:
             _log.info(
@@ -123,19 +125,4 @@ def solve_with_proof(
     time_limit: float | None = None,
 ) -> Solution:
     """Solve by SAT. Only if there is no square, write the proof to `path` and the formula beside it."""
-    problem, run = as_problem(problem), Run(seed, 1, time_limit)
-    prover = Prover(path, strategy)
-    answers = [Solution("stopped")]  # each better than the last, so a stop keeps the best
-
-    def work() -> None:
-        answers.append(prover.search(problem, run))
-        if answers[-1].status == "impossible":
-            answers.append(explained(problem, answers[-1], run))
-
-    interrupted = supervise(work, run).interrupted
-    answer = replace(answers[-1], seconds=run.seconds, stats=dict(run.stats))
-    if answer.status == "stopped":
-        answer = replace(answer, reason="interrupted" if interrupted else "the time limit was reached")
-    if interrupted:
-        raise Interrupted(answer)
-    return answer
+    return solve(problem, strategy, seed, time_limit, proof=path)

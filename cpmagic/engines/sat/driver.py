@@ -107,9 +107,7 @@ class SatEnumeration(CellEnumeration):
     def __init__(self, problem: Problem, layout: Layout | None, settings: Settings) -> None:
         super().__init__(problem, settings.symmetry, layout)
         self.holds_gil = not settings.command and SOLVERS[settings.solver].incremental
-        self._recipe = Recipe(
-            problem, settings.amo, self.group, self.plan.order, [*self.plan.forced.values()]
-        )
+        self._recipe = Recipe(problem, settings.amo, self.group, self.plan.order, self.plan.implied)
         encoding = self._recipe.build(settings.encoding, FOR_ALL_SQUARES).encoding
         fixed_order = settings.fixed_order and self.tree.nodes < _MOST_NODES_IN_ORDER
         self.settings = settings._replace(encoding=encoding, fixed_order=fixed_order)

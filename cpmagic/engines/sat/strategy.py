@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from cpmagic.analysis.symmetry import LEVELS
-from cpmagic.engines.base import Engine, Task
+from cpmagic.engines.base import EVERY_RULE, Engine, Task
 from cpmagic.engines.enumeration import Enumeration, Layout
 from cpmagic.engines.sat.solvers import SOLVERS
 from cpmagic.formulas.cardinality import at_most_one_name
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 class Strategy(Engine):
+    understands = EVERY_RULE
     defaults: ClassVar[Mapping[str, str]] = {
         "encoding": AUTO,
         "amo": AUTO,
