@@ -10,6 +10,7 @@ from itertools import count
 
 import numpy as np
 
+from cpmagic.analysis.arithmetic import contradiction
 from cpmagic.analysis.costs import Cost, Distance, LineProduct, WeightedSum, cost_of
 from cpmagic.analysis.relaxation import relaxation
 from cpmagic.engines import AUTO, make_engine, parse_strategy
@@ -29,7 +30,7 @@ Method = Callable[
 
 _FIRST_TURN = 1.0  # seconds
 _ASIDE = 0.15  # the share of a turn for a method that is not the likeliest to succeed
-_RELAXED_BLANKS = 40  # the simplex method in fractions is quick up to here
+_FEW_BLANKS = 30  # the simplex method in fractions is quick up to here
 
 
 class _Record:
@@ -94,6 +95,7 @@ class _Search:
         self.problem = self.cost.problem
         self.record = _Record(self.cost, self.name, so_far)
         self._seen: list[Square] = []  # squares that a limit on the distance did not keep out
+        self._small = problem.size - len(problem.givens) <= _FEW_BLANKS
         self._unbounded = False
         self._vertex: Square | None = None
 
@@ -119,8 +121,7 @@ class _Search:
         problem, floor = self.problem, self.cost.floor()
         if floor is not None:
             self.record.raise_bound(floor)
-        small = problem.size - len(problem.givens) <= _RELAXED_BLANKS
-        if problem.endless and (floor is None or small or problem.numbers.is_any):
+        if problem.endless and (floor is None or self._small or problem.numbers.is_any):
             relaxed = relaxation(self.cost)
             if relaxed and relaxed.floor is not None:
                 self.record.raise_bound(relaxed.floor)
@@ -146,7 +147,9 @@ class _Search:
             methods[self.walk] = 1
         if has_objective and (not self.problem.endless or isinstance(cost, Distance)):
             methods[self.branch_and_bound] = _ASIDE if cost.direction else 1
-        if takes_limits and not (has_objective and isinstance(cost, Distance)):
+        # A limit on the cost is a poor way to bound the distance, and bounds a large endless problem too slowly.
+        has_better = has_objective if isinstance(cost, Distance) else cost.direction and not self._small
+        if takes_limits and not has_better:
             methods |= dict.fromkeys([self.descend, self.climb], _ASIDE if len(methods) > 1 else 1)
         if len(methods) == 1:
             reason = "it takes no conditions, and so cannot be asked for a better square"
@@ -192,10 +195,18 @@ class _Search:
         record, cost = self.record, self.cost
         while not record.settled and not turn.stopped:
             assert record.bound is not None and cost.step is not None
-            answer = self._ask(self.problem.replace(sum=cost.direction * record.bound), turn)
-            if answer.status != "impossible":
+            problem = self._with_sum(cost.direction * record.bound)
+            if problem and self._ask(problem, turn).status != "impossible":
                 return
             record.raise_bound(record.bound + cost.step)
+
+    def _with_sum(self, line_sum: Number) -> Problem | None:
+        """A finite problem with every square of this line sum, or None if arithmetic shows that there is none."""
+        problem: Problem | None = self.problem.replace(sum=line_sum)
+        if problem and problem.endless and (least := problem.numbers.least) is not None:
+            rest_of_row = 0 if problem.multiplicative else (problem.order - 1) * least
+            problem = problem.within(least, line_sum - rest_of_row)
+        return None if problem is None or contradiction(problem.scaled()) else problem
 
     def climb(self, turn: Run) -> None:
         """Asks for a square just above the bound, and twice as far above it after each proof of none."""
