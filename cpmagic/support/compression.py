@@ -68,7 +68,8 @@ def opened(path: PathLike) -> Iterator[BinaryIO]:
         _explaining_failure(),
         nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as raw,
     ):
-        yield _expanding(raw, raw.peek(8))
+        buffered = raw if hasattr(raw, "peek") else io.BufferedReader(raw)  # a stand-in for stdin may not
+        yield _expanding(buffered, buffered.peek(8))
 
 
 @contextmanager

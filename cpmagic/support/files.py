@@ -1,12 +1,13 @@
 """Writing files so that nothing is lost: never over an input, and whole or not at all."""
 
+import itertools
 import os
 import secrets
 import shutil
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +16,12 @@ from cpmagic.support.errors import InputError
 PathLike = str | os.PathLike[str]
 
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+
+
+class Unfinished(Exception):
+    """Raise it within `replacing` when the file is valid but not whole. It is then `kept` under another name."""
+
+    kept: Path | None = None
 
 
 def check_destination(path: PathLike, *inputs: object) -> None:
@@ -78,7 +85,12 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         try:
             with draft.open("xb") as stream:
                 yield stream
-            move_over(draft, target)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        except Unfinished as stop:
+            stop.kept = draft.replace(_claim_partial_name(target if Path(path).is_symlink() else Path(path)))
+            raise
         finally:
             draft.unlink(missing_ok=True)
     except BrokenPipeError:
@@ -87,9 +99,13 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
 
 
-def move_over(draft: Path, path: PathLike) -> None:
-    """Puts a finished file in the place of `path`, which keeps its permissions and the links to it."""
-    target = Path(path).resolve()
-    if target.exists():
-        shutil.copymode(target, draft)
-    draft.replace(target)
+def _claim_partial_name(path: Path) -> Path:
+    """For all.csv.gz, a new empty file all.partial.csv.gz, or else all.partial-2.csv.gz, and so on."""
+    stem, dot, extensions = path.name.partition(".")
+    for attempt in itertools.count(1):
+        mark = "partial" if attempt == 1 else f"partial-{attempt}"
+        name = path.with_name(f"{stem[:200]}.{mark}{dot}{extensions}")
+        with suppress(FileExistsError):
+            name.touch(exist_ok=False)
+            break
+    return name

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from cpmagic.support.errors import InputError, quoted
+
 Show = Callable[[float | None, str], None]  # takes the fraction done, if it is known, and a text
 
 _BAR_WIDTH = 16
@@ -24,6 +26,11 @@ def duration(seconds: float) -> str:
             amount = seconds / size
             return f"{amount:,.1f} {unit}" if amount < 1e6 else f"{amount:.1e} {unit}"
     return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:.0f} s"
+
+
+def check_progress(progress: object) -> None:
+    if not (isinstance(progress, bool | None) or callable(progress)):
+        raise InputError(f"`progress` must be True or a function, not {quoted(progress)}")
 
 
 @contextmanager

@@ -21,6 +21,10 @@ TICK = 0.05  # how often a waiting thread looks up
 GRACE = 0.5  # how long a stopped search may take to hand in what it has
 
 
+class Stopped(Exception):
+    """Unwinds work whose run has been stopped."""
+
+
 class Run:
     """One search's seed, workers and stop signal, and the statistics that it gathers.
 
