@@ -1,24 +1,34 @@
+import csv
+import hashlib
 import json
+import math
+import os
 import random
 import resource
 import shutil
 import sqlite3
 import threading
 import time
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import cpmagic
 from cpmagic import InputError, Interrupted, Problem
-from cpmagic.engines import enumeration
+from cpmagic.engines import enumeration, make_engine
 from cpmagic.result import Tally
 from cpmagic.search import checkpoint
+from cpmagic.search.choice import choose
 from cpmagic.search.ledger import Ledger, PartResult
+from cpmagic.support.run import Run
 
 FOUR = Problem(4)
 STORED = Path(__file__).parent / "data" / "checkpoint-format-1.sqlite"
+RELEASED = Path(__file__).parent / "data" / "released"
+RELEASED_ROWS = list(csv.reader((RELEASED / "checkpoints.tsv").read_text().splitlines()[1:], delimiter="\t"))
 
 
 @pytest.fixture(autouse=True)
@@ -69,7 +79,7 @@ def test_a_checkpoint_of_format_1_opens(tmp_path):
 
 def edit(path, statement):
     with closing(sqlite3.connect(path, isolation_level=None)) as database:
-        database.execute(statement)
+        return database.execute(statement).fetchall()
 
 
 @pytest.mark.parametrize(
@@ -77,6 +87,9 @@ def edit(path, statement):
     [
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "damaged"),
         (lambda path: path.write_text("my thesis"), "not a cpmagic checkpoint"),
+        (lambda path: path.write_text("1"), "not a cpmagic checkpoint"),
+        (lambda path: path.write_text("my thesis" * 999), "not a cpmagic checkpoint"),
+        (lambda path: edit(path, "PRAGMA application_id = 7"), "not a cpmagic checkpoint"),
         (lambda path: edit(path, "UPDATE parts SET result = '[8,8,[],0]'"), "damaged"),
         (lambda path: edit(path, "UPDATE job SET layout = '{}'"), "damaged"),
         (lambda path: edit(path, "DROP TABLE parts"), "damaged"),
@@ -153,7 +166,7 @@ def test_an_unwritable_state_directory_does_not_stop_a_count(state_directory):
 
 
 def test_a_part_that_comes_twice_counts_once():
-    ledger = Ledger(2, 0)
+    ledger = Ledger(2, Run())
     for part in (1, 1, 0):
         ledger.add(PartResult(part, Tally(8, 8), 0.1))
     assert (ledger.done, ledger.tally.squares) == (2, 16)
@@ -163,7 +176,7 @@ def test_projections_cover_the_truth_though_small_parts_finish_first():
     sizes = [int(random.Random(part).expovariate(1e-3)) for part in range(5000)]
     covered = 0
     for seed in range(60):
-        ledger = Ledger(len(sizes), seed)
+        ledger = Ledger(len(sizes), Run(seed))
         started = list(ledger.waiting())[:300]
         for part in started[:200] + [part for part in started[200:] if sizes[part] < 300]:
             ledger.add(PartResult(part, Tally(sizes[part]), 0.1))
@@ -179,3 +192,126 @@ def test_a_count_stopped_while_planning_lets_go_of_its_checkpoint(tmp_path, monk
         assert not cpmagic.count(FOUR, "cpsat", by=(0, 0), checkpoint=path, time_limit=0.05).complete
     assert cpmagic.count(FOUR, "cpsat", by=(0, 0), checkpoint=path).squares == 7040
     planning.set()
+
+
+def released(name, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return shutil.copyfile(RELEASED / name, path)
+
+
+def stored_parts(path):
+    return {part: json.loads(result)[:3] for part, result in edit(path, "SELECT part, result FROM parts")}
+
+
+@pytest.mark.parametrize("name", [row[0] for row in RELEASED_ROWS])
+def test_a_released_checkpoint_numbers_its_parts_as_before(tmp_path, name):
+    path = released(name, tmp_path / name)
+    job, layout = map(json.loads, edit(path, "SELECT job, layout FROM job")[0])
+    problem, stored = Problem.from_dict(job["problem"]), stored_parts(path)
+
+    def stop_once_resumed(so_far):
+        if so_far.parts:
+            raise KeyboardInterrupt
+
+    by = None if job["by"] is None else divmod(job["by"], problem.order)
+    with pytest.raises(Interrupted) as stop:
+        cpmagic.count(problem, job["strategy"], workers=1, by=by, checkpoint=path, progress=stop_once_resumed)
+    assert stop.value.result.resumed == len(stored)
+    assert stop.value.result.squares >= sum(squares for squares, _, _ in stored.values())
+
+    part = min(stored, key=lambda part: stored[part][0] or math.inf)  # the smallest that has squares
+    tally, _ = make_engine(job["strategy"]).enumeration(problem, layout).count(part, Run(), job["by"])
+    assert [tally.squares, tally.fixed, sorted(map(list, tally.by.items()))] == stored[part]
+
+
+@pytest.mark.parametrize(("name", "arguments", "squares"), RELEASED_ROWS)
+def test_a_released_checkpoint_resumes_to_its_total(cli, tmp_path, name, arguments, squares):
+    if name not in ("auto.sqlite", "cells.sqlite") and not os.environ.get("CPMAGIC_LONG_TESTS"):
+        pytest.skip("from seconds to hours: set CPMAGIC_LONG_TESTS=1")
+    path = released(name, tmp_path / name)
+    answer = json.loads(cli("count", *arguments.split(), "--checkpoint", path, "--json").stdout)
+    assert (answer["complete"], answer["squares"]) == (True, int(squares))
+    assert answer["resumed"] == len(stored_parts(released(name, path)))
+
+
+def test_auto_finds_a_default_checkpoint_under_its_released_name(state_directory, tmp_path, monkeypatch):
+    (job,) = edit(released("auto.sqlite", tmp_path / "copy"), "SELECT job FROM job")[0]
+    digest = hashlib.sha256(f"[{job}]".encode()).hexdigest()
+    released("auto.sqlite", state_directory / f"count-{digest[:20]}.sqlite")
+    let_auto_choose(monkeypatch, "cpsat")
+    count = begun(Problem(5), "auto")
+    assert (count.strategy, count.resumed) == ("series", 71)
+
+
+def let_auto_choose(monkeypatch, strategy):
+    def instead(problem, task, asked):
+        return choose(problem, task, strategy if asked == "auto" else asked)
+
+    monkeypatch.setattr("cpmagic.search.counting.choose", instead)
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_the_stored_strategy_resumes_after_auto_changes_its_mind(tmp_path, monkeypatch, named):
+    store = tmp_path / "named.sqlite" if named else True
+    let_auto_choose(monkeypatch, "cpsat")
+    first = begun(strategy="auto", checkpoint=store)
+    let_auto_choose(monkeypatch, "cells")
+    second = cpmagic.count(FOUR, checkpoint=store)
+    assert (second.squares, second.strategy, second.resumed) == (7040, "cpsat", first.parts_done)
+
+
+def test_auto_leaves_the_default_checkpoint_of_a_named_strategy(state_directory, monkeypatch):
+    begun()
+    let_auto_choose(monkeypatch, "cells")
+    count = cpmagic.count(FOUR, fresh=True)
+    assert (count.strategy, count.resumed, len(list(state_directory.iterdir()))) == ("cells", 0, 1)
+
+
+def test_a_second_open_in_one_process_keeps_the_lock(tmp_path, spawn):
+    path = shutil.copy(STORED, tmp_path)
+    holder = checkpoint.Checkpoint(path)
+    holder.open(FOUR, 0, "cpsat", by_auto=False)
+    with pytest.raises(InputError, match="in use"):
+        cpmagic.count(FOUR, "cpsat", by=(0, 0), checkpoint=path)
+    other = spawn("count", 4, "--by", "1,1", "--strategy", "cpsat", "--checkpoint", path)
+    assert "in use" in other.communicate()[1]
+    holder.close(complete=False)
+
+
+def test_totals_past_64_bits_stay_exact(cli, tmp_path, monkeypatch):
+    each = 8 * (10**30 + 1)
+
+    def vast(_enumeration, part, _by, _run):
+        return PartResult(part, Tally(each, each, Counter({5: each})), 0.1)
+
+    monkeypatch.setattr("cpmagic.search.counting.count_part", vast)
+    arguments = (
+        "count",
+        4,
+        "--strategy",
+        "cpsat",
+        "--by",
+        "1,1",
+        "--checkpoint",
+        tmp_path / "vast",
+        "--json",
+    )
+    counted, resumed = (json.loads(cli(*arguments).stdout) for _ in range(2))
+    assert resumed["resumed"] == (parts := counted["parts"]) > 25
+    for answer in (counted, resumed):
+        assert (answer["squares"], answer["classes"]) == (parts * each, parts * each // 8)
+        assert answer["by"] == {"5": parts * each}
+
+
+def test_a_time_left_is_given_only_once_it_is_sound():
+    def after(seconds):
+        run = SimpleNamespace(seed=0, seconds=0.0)
+        ledger = Ledger(1000, run)
+        for part, each in zip(ledger.waiting(), seconds, strict=False):
+            run.seconds += each
+            ledger.add(PartResult(part, Tally(), each))
+        return ledger.seconds_left()
+
+    assert after([1.0] * 10) is None
+    assert after([0.01] * 39 + [50.0]) is None
+    assert after([0.5, 1.5] * 20) == pytest.approx(960)

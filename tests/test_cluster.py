@@ -1,4 +1,6 @@
+import itertools
 import socket
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
@@ -19,7 +21,9 @@ def many_parts(monkeypatch):
 
 def test_any_executor_will_do():
     with ProcessPoolExecutor(2, get_context("spawn")) as processes:
+        before = time.process_time()
         count = cpmagic.count(Problem(4), "cpsat", executor=processes, by=(0, 0))
+        assert count.cpu_seconds > time.process_time() - before + 0.05
     assert (count.squares, count.classes, count.by[1]) == (7040, 880, 416)
 
 
@@ -58,7 +62,11 @@ def test_a_dask_worker_killed_midway():
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",
     }
-    with distributed.LocalCluster(**options) as cluster:
+    # With no failures allowed, the scheduler gives up the dead worker's tasks at once.
+    with (
+        pytest.importorskip("dask").config.set({"distributed.scheduler.allowed-failures": 0}),
+        distributed.LocalCluster(**options) as cluster,
+    ):
         victims = [psutil.Process(cluster.workers[0].pid)]
 
         def kill_one(so_far):
@@ -68,6 +76,26 @@ def test_a_dask_worker_killed_midway():
         count = cpmagic.count(ASSOCIATIVE, "cpsat", scheduler=cluster.scheduler_address, progress=kill_one)
     assert not victims
     assert (count.complete, count.squares, count.classes) == (True, 388352, 48544)
+
+
+@pytest.mark.parametrize("losses", [5, 10**6])
+def test_tasks_that_dask_gives_up_are_submitted_again_for_a_while(losses):
+    distributed = pytest.importorskip("distributed")
+    tasks = itertools.count()
+
+    def lose():
+        raise distributed.KilledWorker("task", None, 3)
+
+    class Unlucky(ThreadPoolExecutor):
+        def submit(self, *arguments):
+            return super().submit(lose) if next(tasks) < losses else super().submit(*arguments)
+
+    with Unlucky(1) as executor:
+        if losses == 5:
+            assert cpmagic.count(4, "cpsat", executor=executor).squares == 7040
+        else:
+            with pytest.raises(cpmagic.CpmagicError, match="lost their workers"):
+                cpmagic.count(4, "cpsat", executor=executor)
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(cli, monkeypatch):

@@ -4,6 +4,9 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
+from fractions import Fraction
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -84,12 +87,107 @@ def test_a_few_squares_of_a_large_order(cli):
     assert all(cpmagic.check(square).magic and square[0][1] < square[1][0] for square in squares)
 
 
-def test_a_stopped_list_leaves_the_old_file(cli, tmp_path):
-    (tmp_path / "old.csv").write_text("precious")
-    assert (
-        cli("list", 5, "--strategy", "cpsat", "--time-limit", 0.5, "-o", tmp_path / "old.csv").returncode == 3
-    )
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.csv", "precious")]
+@pytest.mark.parametrize("name", ["old.csv", "old.npy", "old.json", "old.csv.gz"])
+def test_a_stopped_list_is_kept_under_a_new_name(cli, tmp_path, monkeypatch, name):
+    batches = cpmagic.Listing.scaled_batches
+
+    def stopping(listing):
+        yield next(batches(listing))
+        raise cpmagic.TimeLimitError
+
+    monkeypatch.setattr(cpmagic.Listing, "scaled_batches", stopping)
+    old = [tmp_path / name, tmp_path / name.replace("old", "old.partial")]
+    for path in old:
+        path.write_text("precious")
+    done = cli("list", 4, "-o", old[0], "--json")
+    answer, kept = json.loads(done.stdout), tmp_path / name.replace("old", "old.partial-2")
+    assert (done.returncode, answer["complete"], answer["kept"]) == (3, False, str(kept))
+    assert kept.name in done.stderr and set(tmp_path.iterdir()) == {*old, kept}
+    assert [path.read_text() for path in old] == ["precious"] * 2
+    readers = {".npy": np.load, ".json": lambda path: json.loads(path.read_text())}
+    squares = readers.get(kept.suffix, lambda path: np.loadtxt(path, delimiter=","))(kept)
+    assert np.size(squares) == 16 * answer["listed"] > 0
+
+
+def test_list_does_not_write_over_its_puzzle(cli, tmp_path):
+    (puzzle := tmp_path / "puzzle.txt").write_text("8 . .\n. . .\n. . .\n")
+    assert cli("list", puzzle, "-o", puzzle).returncode == 2
+    assert puzzle.read_text().startswith("8 . .")
+
+
+def test_npy_through_a_redirected_standard_output(spawn, tmp_path):
+    with (tmp_path / "all").open("wb") as redirected:
+        assert spawn("list", 3, "--format", "npy", "-o", "/dev/stdout", stdout=redirected).wait() == 0
+    assert np.load(tmp_path / "all").shape == (8, 3, 3)
+
+
+@pytest.mark.parametrize("command", ["count", "list"])
+def test_an_answer_states_its_problem(cli, command):
+    done = cli(command, 3, "--given", "2,2=4")
+    assert "rder 3, numbers 1..9, line sum 15" in done.stdout + done.stderr
+    answer = json.loads(cli(command, 3, "--numbers", "0..8", "--json").stdout)
+    assert (answer["order"], answer["numbers"], answer["sum"]) == (3, "0..8", 12)
+
+
+def test_fractions_are_counted_and_listed_as_written(cli):
+    tenths = ("3", "--numbers", "0.1,0.2,...,0.9")
+    assert json.loads(cli("count", *tenths, "--by", "2,2", "--json").stdout)["by"] == {"0.5": 8}
+    assert json.loads(cli("list", *tenths, "--json").stdout)["squares"][0][1][1] == "0.5"
+    assert cli("list", *tenths, "--sample", 1).stdout.split()[4] == "0.5"
+    problem = cpmagic.Problem(3, numbers=tenths[2])
+    assert cpmagic.count(problem, by=(1, 1)).by == {Fraction(1, 2): 8}
+    assert {square[1, 1] for square in cpmagic.squares(problem)} == {Fraction(1, 2)}
+
+
+def test_a_forced_square_is_counted_and_listed_at_any_order():
+    square = cpmagic.solve(35).square
+    clues = {cell: number for cell, number in np.ndenumerate(square) if cell[0] != cell[1]}
+    problem = cpmagic.Problem(35, givens=clues)
+    count = cpmagic.count(problem, by=(0, 0))
+    assert (count.squares, count.classes, count.by) == (1, 1, {square[0, 0]: 1})
+    assert np.array_equal(list(cpmagic.squares(problem, sample=5)), [square])
+
+
+def test_count_by_line_sum(cli):
+    problem = cpmagic.Problem(3, numbers="1..12")
+    sums = Counter(square[0].sum() for square in cpmagic.squares(problem))
+    assert cpmagic.count(problem, by="S").by == sums and len(sums) > 1
+    assert cli("count", 3, "--by", "S").stdout.split()[:5] == ["line", "sum", "squares", "15", "8"]
+
+
+def test_progress_true_draws_a_bar(capsys):
+    assert cpmagic.count(3, progress=True).squares == len(list(cpmagic.squares(3, progress=True))) == 8
+    assert capsys.readouterr().err.count("100%") >= 2
+
+
+def test_a_log_hears_of_long_work(cli, monkeypatch):
+    monkeypatch.setattr("cpmagic.cli.common._FIRST_LINE", 0)
+    assert "CPU" in cli("count", 4, "--strategy", "cpsat").stderr
+
+
+@pytest.mark.parametrize("error", [EOFError, ZeroDivisionError])
+def test_an_internal_error_is_not_a_no(cli, monkeypatch, error):
+    monkeypatch.setattr("cpmagic.search.counting.choose", Mock(side_effect=error))
+    done = cli("count", 3)
+    assert done.returncode == 70 and "internal error" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("job", "name"),
+    [
+        *((cpmagic.count, name) for name in ("by", "checkpoint", "executor", "scheduler", "progress")),
+        *((cpmagic.squares, name) for name in ("limit", "sample", "progress")),
+        *(
+            (job, name)
+            for job in (cpmagic.count, cpmagic.Listing)
+            for name in ("seed", "workers", "strategy")
+        ),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(job, name):
+    for value in (2.5, [1], object()):
+        with pytest.raises(cpmagic.InputError, match=name):
+            job(3, **{name: value})
 
 
 def test_a_closed_pipe_ends_quietly(spawn):
@@ -106,7 +204,8 @@ def test_ctrl_c_shows_what_was_found(spawn, strategy):
     counting.send_signal(signal.SIGINT)
     output, notes = counting.communicate(timeout=30)
     answer = json.loads(output)
-    assert (counting.returncode, answer["complete"], notes) == (130, False, "")
+    assert (counting.returncode, answer["complete"]) == (130, False)
+    assert notes.startswith("To resume, run the same count again") and answer["cpu_seconds"] > 0
     assert answer["parts_done"] > 0
 
 
@@ -125,7 +224,8 @@ def test_ctrl_c_shows_what_was_found(spawn, strategy):
         ("count 3 --by 9,9", "off the"),
         ("count 3 --workers 0", "workers"),
         ("count no-such-file.txt", "no-such-file.txt"),
-        ("list 3 --format npy", "needs -o"),
+        ("list 3 --format npy --json", "needs -o"),
+        ("list 3 --sample -1", "--sample must be"),
         ("list 3 --bogus", "--bogus"),
     ],
 )
@@ -152,14 +252,15 @@ def test_small_jobs_load_no_heavy_library(arguments, unwanted):
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
-def test_sigterm_leaves_no_draft_behind(spawn, tmp_path):
-    listing = spawn("list", 5, "--strategy", "cpsat", "-o", tmp_path / "all.npy")
-    while not any(tmp_path.iterdir()):
+def test_sigterm_keeps_the_squares_so_far(spawn, tmp_path):
+    listing = spawn("list", 5, "--strategy", "cpsat", "--workers", 1, "-o", tmp_path / "all.csv")
+    while not any(path.stat().st_size for path in tmp_path.iterdir()):
         assert listing.poll() is None
         time.sleep(0.02)
-    time.sleep(0.2)
     listing.terminate()
-    assert (listing.wait(30), list(tmp_path.iterdir())) == (143, [])
+    assert (listing.wait(30), [path.name for path in tmp_path.iterdir()]) == (143, ["all.partial.csv"])
+    squares = np.loadtxt(tmp_path / "all.partial.csv", delimiter=",").reshape(-1, 25)
+    assert f"Stopped after {len(squares):,} squares" in listing.stderr.read()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")

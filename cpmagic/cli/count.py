@@ -2,15 +2,17 @@
 
 import sys
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from cpmagic.cli import DONE, INTERRUPTED, STOPPED
-from cpmagic.cli.common import console, duration, note, print_json, progress_bar
+from cpmagic.cli.common import as_options, console, print_json, progress_bar
 from cpmagic.cli.options import parse_cell, problem_argument, problem_options, search_options
-from cpmagic.cli.render import show_facts
+from cpmagic.cli.render import about_fields, show_facts
 from cpmagic.support.errors import InputError, Interrupted
+from cpmagic.support.files import check_destination
+from cpmagic.support.progress import duration
 
 if TYPE_CHECKING:
     from cpmagic.problem import Cell, Problem
@@ -20,7 +22,9 @@ if TYPE_CHECKING:
 @click.command()
 @problem_argument
 @problem_options
-@click.option("--by", metavar="ROW,COL", help="Also count the squares for each number in this cell.")
+@click.option(
+    "--by", metavar="ROW,COL|S", help="Also count the squares for each number in a cell, or each line sum."
+)
 @click.option("--plot", metavar="FILE", help="Draw the counts of --by as .png, .svg or .pdf.")
 @click.option("--checkpoint", metavar="FILE", help="Keep finished parts in this file, and resume from it.")
 @click.option("--fresh", is_flag=True, help="Start over instead of resuming.")
@@ -42,53 +46,51 @@ def command(
     """
     from cpmagic.formats.load import load
     from cpmagic.search import count
+    from cpmagic.search.counting import progress_of
 
-    problem, cell = load(source, **overrides), None if by is None else parse_cell(by, "--by")
+    problem, cell = load(source, **overrides), None if by is None else _parse_by(by)
     if plot:
-        from cpmagic.formats.squares import check_destination
         from cpmagic.support.plotting import plot_format
 
         if cell is None:
-            raise InputError("--plot draws the counts of --by ROW,COL, so it needs that option too")
+            raise InputError("--plot draws the counts of --by, so it needs that option too")
         plot_format(plot)
-        check_destination(plot)
-    forecast_due = 30.0
+        check_destination(plot, source, checkpoint)
     try:
-        with progress_bar() as show:
-
-            def tick(so_far: "Count") -> None:
-                nonlocal forecast_due
-                if so_far.seconds > forecast_due and so_far.seconds_left and not sys.stderr.isatty():
-                    note(
-                        _progress_text(so_far)
-                    )  # a log has no bar, but should still tell how long it will be
-                    forecast_due = so_far.seconds + min(4 * so_far.seconds, 3600)
-                show(so_far.parts_done / so_far.parts if so_far.parts else None, _progress_text(so_far))
-
-            result = count(problem, by=cell, checkpoint=checkpoint or True, progress=tick, **search)
+        with progress_bar(logged=True) as show:
+            result = count(
+                problem,
+                by=cell,
+                checkpoint=True if checkpoint is None else checkpoint,
+                progress=lambda so_far: show(*progress_of(so_far)),
+                **search,
+            )
     except Interrupted as stop:
         result = stop.result
     if as_json:
-        print_json(_fields(result))
+        print_json(_fields(problem, result))
     else:
         if cell and result.by:
-            _show_by(result, cell)
+            _show_by(problem, result, cell)
         show_facts(_facts(problem, result))
     if plot and cell:
         from cpmagic.compare.plots import plot_by
 
         plot_by(result, cell, plot)
-    return DONE if result.complete else INTERRUPTED if result.ended == "interrupted" else STOPPED
+    if result.complete:
+        return DONE
+    return INTERRUPTED if result.ended == "interrupted" else STOPPED
 
 
-def _progress_text(count: "Count") -> str:
-    rate = "" if count.squares_per_second is None else f" · {count.squares_per_second:,.0f}/s"
-    left = "" if count.seconds_left is None else f" · {duration(count.seconds_left)} left"
-    return f"{count.squares:,} squares{rate}{left}"
+def _parse_by(text: str) -> "Cell | Literal['S']":
+    return "S" if text.strip().upper() == "S" else parse_cell(text, "--by")
 
 
-def _fields(count: "Count") -> dict[str, Any]:
-    return {"complete": count.complete} | asdict(count) | {"seconds": round(count.seconds, 4)}
+def _fields(problem: "Problem", count: "Count") -> dict[str, Any]:
+    fields = {"complete": count.complete} | asdict(count) | about_fields(problem)
+    if count.by is not None:
+        fields["by"] = {problem.plain(number): squares for number, squares in count.by.items()}
+    return fields | {"seconds": round(count.seconds, 4), "cpu_seconds": round(count.cpu_seconds, 4)}
 
 
 def _facts(problem: "Problem", count: "Count") -> dict[str, str]:
@@ -99,10 +101,10 @@ def _facts(problem: "Problem", count: "Count") -> dict[str, str]:
         "squares": f"{bound}{count.squares:,}",
         "classes": f"{bound}{count.classes:,} ({under})",
         "strategy": count.strategy,
-        "time": duration(count.seconds),
+        "time": f"{duration(count.seconds)} (CPU {duration(count.cpu_seconds)})",
     }
     if count.reason:
-        facts["reason"] = count.reason
+        facts["reason"] = as_options(count.reason)
     if count.resumed:
         facts["resumed"] = f"{count.resumed:,} of {count.parts:,} parts came from the checkpoint"
     if not count.complete:
@@ -118,9 +120,10 @@ def _facts(problem: "Problem", count: "Count") -> dict[str, str]:
     return facts
 
 
-def _show_by(count: "Count", cell: "Cell") -> None:
-    headings = f"number at {cell[0] + 1},{cell[1] + 1}", "squares" if count.complete else "squares, at least"
-    rows = [(str(value), f"{squares:,}") for value, squares in (count.by or {}).items()]
+def _show_by(problem: "Problem", count: "Count", cell: "Cell | Literal['S']") -> None:
+    what = "line sum" if cell == "S" else f"number at {cell[0] + 1},{cell[1] + 1}"
+    headings = what, "squares" if count.complete else "squares, at least"
+    rows = [(problem.spell(number), f"{squares:,}") for number, squares in (count.by or {}).items()]
     if not sys.stdout.isatty():
         print(
             *(f"{value:>{len(headings[0])}}  {squares:>17}" for value, squares in [headings, *rows]),

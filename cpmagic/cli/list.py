@@ -1,20 +1,22 @@
 """`cpmagic list`."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from cpmagic.cli import DONE, INTERRUPTED, STOPPED
-from cpmagic.cli.common import duration, json_text, note, progress_bar
+from cpmagic.cli.common import as_options, json_text, note, progress_bar
 from cpmagic.cli.options import problem_argument, problem_options, search_options
-from cpmagic.cli.render import fits_terminal, show_square
+from cpmagic.cli.render import about_fields, fits_terminal, show_square
 from cpmagic.support.errors import InputError, TimeLimitError
+from cpmagic.support.files import Unfinished, check_destination, written_in_place
+from cpmagic.support.progress import duration
 
 if TYPE_CHECKING:
-    from cpmagic.result import Batch
+    from pathlib import Path
+
     from cpmagic.search import Listing
 
 
@@ -23,10 +25,13 @@ if TYPE_CHECKING:
 @problem_options
 @click.option("--classes", is_flag=True, help="Only the least square of each class (Frénicle form).")
 @click.option("--limit", type=int, metavar="N", help="Stop after this many squares.")
+@click.option("--sample", type=int, metavar="N", help="This many different squares, drawn uniformly.")
 @click.option(
-    "--format", type=click.Choice(["grid", "csv", "jsonl", "npy"]), help="Default: by extension, or grid."
+    "--format",
+    metavar="FORMAT",
+    help="grid, csv, tsv, json, jsonl, npy or xlsx. Default: by extension, or grid.",
 )
-@click.option("-o", "--output", metavar="FILE", help="Write to this file, whole or not at all.")
+@click.option("-o", "--output", metavar="FILE", help="Write to this file. A stopped list gets another name.")
 @search_options
 def command(
     source: str,
@@ -36,99 +41,140 @@ def command(
     as_json: bool,
     **search: Any,
 ) -> int:
-    """Stream every square, each one verified.
+    """Stream every square, or a uniform sample, each one verified.
 
     PROBLEM is an order, a grid file, a CSPLib .dat, a TOML model, or - for standard input.
     With --json the squares are a list in the one object, unless -o takes them.
     """
     from cpmagic.formats.load import load
-    from cpmagic.formats.squares import check_destination, format_for
+    from cpmagic.formats.writing import list_format
     from cpmagic.search import Listing
 
     output = None if output == "-" else output
-    if format == "npy" and not output:
-        raise InputError("--format npy needs -o FILE")
     if format and as_json and not output:
         raise InputError("--json prints one object, so --format needs -o FILE beside it")
+    if format in ("npy", "xlsx") and not output and sys.stdout.isatty():
+        raise InputError(f"--format {format} is not for a terminal, so it needs -o FILE")
     if output:
-        check_destination(output)
-    listing = Listing(load(source, **overrides), **search)
-    code = DONE
-    try:
-        if as_json and not output:
-            _into_object(listing)
-        else:
-            _write(listing, format or format_for(output), output)
-    except TimeLimitError:
-        code = STOPPED
-    except KeyboardInterrupt:
-        code = INTERRUPTED
+        check_destination(output, source)
+    problem = load(source, **overrides)
+    code, kept = DONE, None
+    with progress_bar(logged=True) as show:
+        # Squares on the terminal show the progress themselves, and a bar would break into them.
+        listing = Listing(problem, progress=show if output or not sys.stdout.isatty() else None, **search)
+        format = list_format(output, format, listing.bounded)
+        try:
+            if output:
+                code, kept = _into_file(listing, format, output)
+            elif as_json:
+                _into_object(listing)
+            else:
+                _onto_stdout(listing, format)
+        except TimeLimitError:
+            code = STOPPED
+        except KeyboardInterrupt:
+            code = INTERRUPTED
     if as_json:
-        summary = {"complete": listing.complete, "listed": listing.listed, "strategy": listing.strategy}
-        print(json_text(summary | {"seconds": round(listing.run.seconds, 4)})[0 if output else 1 :])
-    _report(listing, code, output)
+        summary = json_text(_fields(listing, kept))
+        print(summary if output else summary.removeprefix("{"))
+    _report(listing, code, output, kept)
     return code
 
 
-def _write(listing: "Listing", format: str, output: str | None) -> None:
-    from cpmagic.formats.squares import write_squares
-    from cpmagic.support.files import replacing
+def _into_file(listing: "Listing", format: str, output: str) -> "tuple[int, Path | None]":
+    """Returns the exit code, and where a stopped list was kept."""
+    from cpmagic.formats.writing import write_squares
+    from cpmagic.support.compression import writing
+    from cpmagic.support.run import Stopped, in_background
 
-    problem = listing.problem
-    with closing(listing.batches()) as batches, progress_bar() as show:
+    code = DONE
+    try:
+        with writing(output) as stream:
+            # On a thread of its own, so that Ctrl-C cannot land in the middle of a square.
+            written = in_background(
+                lambda: write_squares(listing.scaled_batches(), listing.bounded, stream, format)
+            )
+            try:
+                written.result()
+            except TimeLimitError:
+                code = STOPPED
+            except KeyboardInterrupt:
+                code = INTERRUPTED
+                listing.stop()
+                with suppress(TimeLimitError):
+                    written.result()
+            if code != DONE:
+                raise Unfinished if listing.listed else Stopped
+    except Unfinished as stop:
+        return code, stop.kept
+    except Stopped:
+        return code, None
+    return DONE, None
 
-        def watched() -> Iterator["Batch"]:
-            for batch in batches:
-                yield batch
-                if output or not sys.stdout.isatty():
-                    show(
-                        listing.parts_done / listing.parts if listing.parts else None, _progress_text(listing)
-                    )
 
-        if not output and format == "grid" and fits_terminal(problem):
+def _onto_stdout(listing: "Listing", format: str) -> None:
+    from cpmagic.formats.writing import write_squares
+
+    problem = listing.bounded
+    if format == "grid" and fits_terminal(problem):
+        with closing(listing.batches()) as batches:
             for batch in batches:
                 for square in batch:
                     show_square(problem, square.reshape(problem.order, -1))
-            return
-        with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
-            write_squares(watched(), problem, stream, format)
-
-
-def _progress_text(listing: "Listing") -> str:
-    seconds, done = listing.run.seconds, listing.parts_done
-    left = (
-        f" · {duration(seconds * (listing.parts - done) / done)} left"
-        if done > 5 and not listing.limit
-        else ""
-    )
-    return f"{listing.listed:,} squares · {listing.listed / seconds:,.0f}/s{left}"
+    else:
+        with closing(listing.scaled_batches()) as batches:
+            write_squares(batches, problem, sys.stdout.buffer, format)
 
 
 def _into_object(listing: "Listing") -> None:
     """Opens the JSON object with its list of squares, which is closed however the search ends."""
-    n, separator = listing.problem.order, ""
-    print('{"squares": [', end="")
+    from cpmagic.formats.squares import list_text
+
+    separator = b""
+    sys.stdout.buffer.write(b'{"squares": [')
     try:
-        with closing(listing.batches()) as batches:
+        with closing(listing.scaled_batches()) as batches:
             for batch in batches:
-                print(separator + str(batch.reshape(-1, n, n).tolist())[1:-1], end="")
-                separator = ", "
+                for lines in list_text(batch, listing.bounded, "jsonl"):
+                    sys.stdout.buffer.write(separator + lines.rstrip().replace(b"\n", b", "))
+                    separator = b", "
     finally:
-        print("], ", end="")
+        sys.stdout.buffer.write(b"], ")
 
 
-def _report(listing: "Listing", code: int, output: str | None) -> None:
+def _fields(listing: "Listing", kept: "Path | None") -> dict[str, Any]:
+    fields = {"complete": listing.complete, "listed": listing.listed, **about_fields(listing.problem)}
+    fields |= {
+        "reason": listing.reason,
+        "strategy": listing.strategy,
+        "seconds": round(listing.run.seconds, 4),
+    }
+    if listing.sample is not None:
+        fields["population"] = listing.population
+    if kept:
+        fields["kept"] = str(kept)
+    return fields
+
+
+def _report(listing: "Listing", code: int, output: str | None, kept: "Path | None") -> None:
     nouns = ("classes", "class") if listing.classes else ("squares", "square")
     what = f"{listing.listed:,} {nouns[listing.listed == 1]}"
-    how = f"({listing.strategy}, {duration(listing.run.seconds)})"
-    sys.stdout.flush()
-    if code == DONE:
-        extent = f"{what} in all" if listing.complete else f"{what}, as limited"
-        note(f"{extent}, verified{f' and written to {output}' if output else ''} {how}.")
+    if code != DONE:
+        outcome = f"Stopped after {what}; there may be more"
+    elif listing.population:
+        outcome = f"{what} drawn uniformly from {listing.population:,}, verified"
     else:
-        kept = (
-            f" {output} was not written: to keep a partial list, use --limit or redirect the output."
-            if output
-            else ""
-        )
-        note(f"Stopped after {what}; there may be more {how}.{kept}")
+        outcome = f"{what} in all, verified" if listing.complete else f"{what}, as limited, verified"
+    if code == DONE and output:
+        outcome += f" and written to {output}"
+    problem = str(listing.problem)
+    sys.stdout.flush()
+    note(
+        f"{problem[0].upper()}{problem[1:]}. {outcome} ({listing.strategy}, {duration(listing.run.seconds)})."
+    )
+    if listing.reason:
+        note(f"Why: {as_options(listing.reason)}.")
+    if kept:
+        note(f"The squares so far are kept in {kept}; {output} was not written.")
+    elif code != DONE and output and not written_in_place(output):
+        note(f"{output} was not written.")

@@ -7,6 +7,7 @@ from cpmagic.engines import AUTO, STRATEGIES, Entry, make_engine
 from cpmagic.engines.sat.solvers import SOLVERS
 from cpmagic.formulas.encodings import ENCODINGS
 from cpmagic.kinds import KINDS
+from cpmagic.support.registry import load_entry_points
 
 
 class Catalogue(NamedTuple):
@@ -28,6 +29,7 @@ def _described(table: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def strategies() -> Catalogue:
     """The strategies, CNF encodings, SAT solvers and kinds of square, and what each can do."""
+    load_entry_points()
     entries = {
         AUTO: Entry("", "the default: the solver, unless another strategy is clearly faster")
     } | STRATEGIES

@@ -1,10 +1,11 @@
-"""Finished parts in an SQLite file. docs/counting.md gives the format."""
+"""Finished parts in an SQLite file. docs/internals/counting.md gives the format."""
 
 import hashlib
 import json
 import logging
 import os
 import sqlite3
+import sys
 import threading
 import time
 import zlib
@@ -14,10 +15,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from platformdirs import user_state_path
 
 from cpmagic.engines.enumeration import Layout
 from cpmagic.formats.text import name_of
+from cpmagic.kinds import KINDS
+from cpmagic.problem import Problem
 from cpmagic.result import Tally
 from cpmagic.search.ledger import PartResult
 from cpmagic.support.errors import InputError, quoted
@@ -28,7 +32,9 @@ FORMAT = 1
 DELAY = 3.0  # seconds that a count runs before it keeps a default checkpoint
 _PAUSE = 0.1  # between commits, so that very short parts share one
 _RETRY = 5.0
-_APPLICATION = b"CPMG"  # SQLite keeps this at byte 68, where it survives most damage
+_APPLICATION = b"CPMG"
+_APPLICATION_AT = 68  # the byte of SQLite's header at which that stands, and survives most damage
+_NOT_OURS = "is damaged or is not a cpmagic checkpoint"
 
 
 def _canonical(data: object) -> str:
@@ -39,18 +45,54 @@ def _digest(*data: object) -> str:
     return hashlib.sha256(_canonical(data).encode()).hexdigest()
 
 
+def _agrees(stored: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    """A job or a layout may have gained keys since an earlier version stored it."""
+    return _canonical(stored) == _canonical({key: wanted.get(key) for key in stored})
+
+
+def _job(problem: Problem, by: int | None, strategy: str) -> dict[str, Any]:
+    job = {"problem": problem.to_dict(), "strategy": strategy, "by": by}
+    if KINDS.added().keys() & set(problem.kinds):  # its author may change such a kind and keep its name
+        with np.printoptions(threshold=sys.maxsize):
+            job["rules"] = _digest([repr(rules) for rules in problem.rules()])
+    return job
+
+
+def _default_paths(job: dict[str, Any], by_auto: bool) -> list[Path]:
+    """Where a new default checkpoint goes, and then where one that this job should resume may be.
+
+    `auto` resumes what `auto` began, with any strategy, but not the count of a slower one that a user named.
+    """
+    folder = user_state_path("cpmagic")
+    task = f"count-{_digest(job | {'strategy': None})[:20]}"
+    named, automatic = (
+        folder / f"{task}-{_digest(job['strategy'])[:8]}{end}.sqlite" for end in ("", "-auto")
+    )
+    # Version 0.1.0 named its files after the whole job, and its `auto` gave long counts to these two.
+    strategies = [job["strategy"], "series", "cells"] if by_auto else [job["strategy"]]
+    jobs = [{"problem": job["problem"], "strategy": strategy, "by": job["by"]} for strategy in strategies]
+    released = [folder / f"count-{_digest(each)[:20]}.sqlite" for each in jobs]
+    if by_auto:
+        return [automatic, *sorted(folder.glob(f"{task}-*-auto.sqlite")), named, *released]
+    return [named, automatic, *released]
+
+
 class _DamagedError(InputError):
-    """A refusal that `--fresh` overrides, since the file holds no work that could be used."""
+    """A refusal that `fresh` overrides, since the file holds no work that could be used."""
 
 
 class Checkpoint:
-    """One job's checkpoint, locked from `open` to `close`. Without a `path`, the job's default one."""
+    """One job's checkpoint, locked from `open` to `close`. Without a `path`, the job's default one.
 
-    def __init__(self, path: object) -> None:
+    Closing any descriptor of a file drops the process's locks on it, so only SQLite may open one that is in use.
+    """
+
+    def __init__(self, path: object, fresh: bool = False) -> None:
         if path is not None and not (isinstance(path, str | os.PathLike) and os.fspath(path)):
-            raise InputError(f"the checkpoint must be a file's name, not {quoted(path)}")
+            raise InputError(f"`checkpoint` must be a file's name, not {quoted(path)}")
         self.named = path is not None
         self.path = Path(path or "")
+        self._fresh = fresh
         self.job: dict[str, Any] = {}
         self._lock = threading.RLock()
         self._closed = False  # once closed, it ignores a thread that comes late
@@ -60,12 +102,13 @@ class Checkpoint:
         self._unsaved: list[PartResult] = []
         self._due = time.monotonic() + (0 if self.named else DELAY)
         self._warned = False
+        self._counting = False  # whether the file was found good, and the parts began
 
     def _refusal(self, why: str) -> InputError:
         return InputError(f"the checkpoint {name_of(self.path)} {why}, and was left as it is")
 
     def _damaged(self, sign: object) -> InputError:
-        return _DamagedError(f"{self._refusal(f'is damaged ({sign})')}; --fresh starts over")
+        return _DamagedError(f"{self._refusal(f'is damaged ({sign})')}; `fresh=True` starts over")
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -95,43 +138,55 @@ class Checkpoint:
                 raise
         return database
 
-    def open(self, job: dict[str, Any], fresh: bool) -> None:
-        """Lock the file if there is one, check that it is this job's, and read its layout."""
-        self.job = job
-        if not self.named:
-            self.path = user_state_path("cpmagic") / f"count-{_digest(job)[:20]}.sqlite"
-        with self._lock:
-            if not self._closed:
-                self._open(fresh)
+    def open(self, problem: Problem, by: int | None, strategy: str, by_auto: bool) -> str:
+        """Lock the file if there is one, check that it is this job's, and read its layout.
 
-    def _open(self, fresh: bool) -> None:
-        try:
-            with self.path.open("rb") as stream:
-                header = stream.read(72)
-        except OSError as error:
-            if self.named and not isinstance(error, FileNotFoundError):
-                raise self._refusal(f"cannot be opened ({error.strerror})") from error
-            return
-        if header and header[68:] != _APPLICATION and self.named:
-            raise self._refusal("is damaged or is not a cpmagic checkpoint")
-        job = None
+        Returns the strategy to count with: if `auto` chose this one, a stored one takes its place.
+        """
+        self.job = _job(problem, by, strategy)
+        paths = [self.path] if self.named else _default_paths(self.job, by_auto)
+        self.path = next(filter(os.path.exists, paths), paths[0])
+        with self._lock:
+            if not self._closed and os.path.exists(self.path):  # noqa: PTH110, which never raises
+                self._open(by_auto)
+            if not self._database:
+                self.path = paths[0]
+        return str(self.job["strategy"])
+
+    def _open(self, any_strategy: bool) -> None:
+        # SQLite would wait for ever on a pipe, and take a file of one byte for an empty database.
+        if not self.path.is_file() or (self.named and 0 < self.path.stat().st_size < _APPLICATION_AT):
+            raise self._refusal(_NOT_OURS)
+        stored = None
         try:
             with self._reading():
                 self._database = self._connect()
-                job = self._read_job(self._database)
+                stored = self._read_job(self._database)
         except _DamagedError:
-            if not fresh:
+            if self.named and not self._marked_as_ours():
+                raise self._refusal(_NOT_OURS) from None
+            if not self._fresh:
                 raise
-        if job and job[0] != self.job:
-            raise self._refusal("is for another job: its problem, strategy or --by differs")
-        if fresh:
+        if stored:
+            job, layout = stored
+            if not _agrees(job, self.job | {"strategy": job["strategy"]} if any_strategy else self.job):
+                raise self._refusal("is for another job: its problem, strategy or `by` differs")
+            if not self._fresh:
+                self.job, self.layout, self._stored = job, layout, True
+        if self._fresh:
             self._remove()
-        elif job:
-            self.layout, self._stored = job[1], True
+
+    def _marked_as_ours(self) -> bool:
+        """Only for a damaged file, which no count can be using."""
+        with self.path.open("rb") as stream:
+            stream.seek(_APPLICATION_AT)
+            return stream.read(len(_APPLICATION)) == _APPLICATION
 
     def _read_job(self, database: sqlite3.Connection) -> tuple[dict[str, Any], Layout] | None:
         if not self.path.stat().st_size:  # a count was killed while making it
             return None
+        if database.execute("PRAGMA application_id").fetchone() != (int.from_bytes(_APPLICATION),):
+            raise self._damaged("it lacks cpmagic's mark")
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > FORMAT:
             raise self._refusal(f"has format {version}, which needs a newer cpmagic")
@@ -150,8 +205,8 @@ class Checkpoint:
                 yield from self._resume(layout, parts)
 
     def _resume(self, layout: Layout, parts: int) -> Iterator[PartResult]:
-        if self.layout is not None and _canonical(layout) != _canonical(self.layout):
-            raise InputError(f"{self._refusal('is for another split of this job')}; --fresh starts over")
+        if self.layout is not None and not _agrees(self.layout, layout):
+            raise InputError(f"{self._refusal('is for another split of this job')}; `fresh=True` starts over")
         self.layout = layout
         if self._database and self._stored:
             with self._reading():
@@ -165,6 +220,7 @@ class Checkpoint:
                 self._write()
             except (sqlite3.Error, OSError) as error:
                 raise InputError(f"cannot write the checkpoint {name_of(self.path)}: {error}") from error
+        self._counting = True
 
     def add(self, result: PartResult) -> None:
         with self._lock:
@@ -232,6 +288,17 @@ class Checkpoint:
             if self._database:
                 self._database.close()
             self._closed = True
+        if not complete and self._counting:
+            self._say_how_to_resume()
+
+    def _say_how_to_resume(self) -> None:
+        if self._stored:
+            again = "again, but without `fresh`" if self._fresh else "again"
+            log.info("To resume, run the same count %s. Its finished parts are in %s.", again, self.path)
+        else:
+            log.info(
+                "This count has no checkpoint to resume from. With `checkpoint`, it keeps one from the start."
+            )
 
 
 def _crc(part: int, text: str) -> int:

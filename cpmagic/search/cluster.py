@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from cpmagic.support.errors import InputError, import_extra, quoted
 
@@ -28,3 +29,8 @@ def dask_executor(address: str) -> Iterator[Executor]:
     finally:
         with suppress(OSError):
             client.close(timeout=2)
+
+
+def lost_its_worker(task: Future[Any]) -> bool:
+    """Whether Dask gave up a task that is done, as it does once a few workers have died under it."""
+    return type(task.exception()).__name__ == "KilledWorker"  # by name, since Dask is optional

@@ -98,14 +98,16 @@ class _InWorkers(Enumeration):
 
 
 @contextmanager
-def parallel(enumeration: Enumeration, strategy: str, task: Task, workers: int) -> Iterator[Enumeration]:
+def parallel(
+    enumeration: Enumeration, strategy: str, task: Task, workers: int, by: int | None = None
+) -> Iterator[Enumeration]:
     """The enumeration in a form whose parts run side by side when threads call them."""
     worthwhile = min(workers, enumeration.parts) > 1 and enumeration.cpu_seconds >= _WORTH_PROCESSES
     if not (enumeration.holds_gil and worthwhile):
         yield enumeration
         return
     make_engine(strategy).warm_up(enumeration.problem, task)  # compile once, not once a worker
-    stand_in = _InWorkers(enumeration, Job.of(enumeration, strategy))
+    stand_in = _InWorkers(enumeration, Job.of(enumeration, strategy, task, by))
     try:
         yield stand_in
     finally:
