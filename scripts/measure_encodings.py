@@ -1,4 +1,4 @@
-"""Measures every encoding by CPU time, and rewrites the tables of docs/encodings.md."""
+"""Measures every encoding by CPU time, and rewrites their tables in the docs."""
 
 import re
 import resource
@@ -20,7 +20,7 @@ from cpmagic.formulas.encodings import ENCODINGS
 from cpmagic.support.run import Run, in_background
 from cpmagic.verify import verified
 
-PAGE = Path(__file__).resolve().parent.parent / "docs" / "encodings.md"
+DOCS = Path(__file__).resolve().parent.parent / "docs"
 TOO_LARGE = "too large"
 FIVE_CLUES = {(0, 0): 1, (2, 2): 13, (4, 4): 25, (0, 4): 7, (1, 1): 10}
 COUNTS = {
@@ -128,7 +128,8 @@ def main(names: tuple[str, ...], limit: int) -> None:
     }
     for name in names or tables:
         block = f"<!-- {name} -->\n{table(*tables[name])}"
-        PAGE.write_text(re.sub(rf"<!-- {name} -->\n(\|.*\n)*", block, PAGE.read_text()))
+        page = DOCS / ("encodings.md" if name == "size" else "benchmarks.md")
+        page.write_text(re.sub(rf"<!-- {name} -->\n(\|.*\n)*", block, page.read_text()))
 
 
 if __name__ == "__main__":
