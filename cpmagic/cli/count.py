@@ -108,7 +108,10 @@ def _facts(problem: "Problem", count: "Count") -> dict[str, str]:
     if count.resumed:
         facts["resumed"] = f"{count.resumed:,} of {count.parts:,} parts came from the checkpoint"
     if not count.complete:
-        facts["incomplete"] = f"{count.ended}, with {count.parts_done:,} of {count.parts:,} parts done"
+        extent = (
+            f"with {count.parts_done:,} of {count.parts:,} parts done" if count.parts else "while planning"
+        )
+        facts["incomplete"] = f"{count.ended}, {extent}"
         if share := count.stats.get("share_tried"):
             facts["tried"] = f"{100 * share:.2g}% of the possible grids"
     if guess := count.projection:

@@ -161,12 +161,14 @@ def _report(listing: "Listing", code: int, output: str | None, kept: "Path | Non
     what = f"{listing.listed:,} {nouns[listing.listed == 1]}"
     if code != DONE:
         outcome = f"Stopped after {what}; there may be more"
+    elif listing.complete and not (listing.listed or listing.population):
+        outcome = "There is no square"
     elif listing.population:
         outcome = f"{what} drawn uniformly from {listing.population:,}, verified"
     else:
         outcome = f"{what} in all, verified" if listing.complete else f"{what}, as limited, verified"
     if code == DONE and output:
-        outcome += f" and written to {output}"
+        outcome += f" and written to {output}" if listing.listed else f", so {output} holds none"
     problem = str(listing.problem)
     sys.stdout.flush()
     note(

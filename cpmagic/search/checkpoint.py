@@ -5,7 +5,6 @@ import json
 import logging
 import os
 import sqlite3
-import sys
 import threading
 import time
 import zlib
@@ -15,12 +14,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from platformdirs import user_state_path
 
 from cpmagic.engines.enumeration import Layout
 from cpmagic.formats.text import name_of
-from cpmagic.kinds import KINDS
+from cpmagic.kinds import KINDS, Rules
 from cpmagic.problem import Problem
 from cpmagic.result import Tally
 from cpmagic.search.ledger import PartResult
@@ -53,9 +51,20 @@ def _agrees(stored: dict[str, Any], wanted: dict[str, Any]) -> bool:
 def _job(problem: Problem, by: int | None, strategy: str) -> dict[str, Any]:
     job = {"problem": problem.to_dict(), "strategy": strategy, "by": by}
     if KINDS.added().keys() & set(problem.kinds):  # its author may change such a kind and keep its name
-        with np.printoptions(threshold=sys.maxsize):
-            job["rules"] = _digest([repr(rules) for rules in problem.rules()])
+        job["rules"] = _digest([_as_data(rules) for rules in problem.rules()])
     return job
+
+
+def _as_data(rules: Rules) -> list[object]:
+    weights = None if rules.weights is None else list(map(int, rules.weights))
+    return [
+        rules.cells.tolist(),
+        weights,
+        int(rules.power),
+        rules.relation,
+        str(rules.share),
+        str(rules.total),
+    ]
 
 
 def _default_paths(job: dict[str, Any], by_auto: bool) -> list[Path]:

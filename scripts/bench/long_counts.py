@@ -1,4 +1,4 @@
-"""What resuming and Dask cost."""
+"""What resuming, sampling and Dask cost."""
 
 import importlib.util
 import random
@@ -7,9 +7,13 @@ import sys
 import time
 from collections.abc import Iterator
 
-from bench.harness import Row, Setup, cpmagic, expect, job, versus
+import numpy as np
+from scipy.stats import chisquare
+
+from bench.harness import Row, Setup, cpmagic, expect, job, seconds, versus
 
 KILLS = 20
+SAMPLE = 20_000
 
 
 def true_count(*problem: str) -> int:
@@ -38,6 +42,24 @@ def killed_count(setup: Setup) -> Iterator[Row]:
     expect(answer["squares"], true_count(*problem))
     kept = f"exact; {answer['resumed']} of {answer['parts']} parts came from the killed runs"
     yield Row(f"a `cpsat` count of order 5 with three clues, killed {KILLS} times", kept)
+
+
+@job
+def sample(setup: Setup) -> Iterator[Row]:
+    by_centre = np.array(list(cpmagic("count", 5, "--by", "3,3", "--json").json["by"].values()))
+    path, times, chances = setup.scratch / "sample.npy", [], []
+    cpmagic("list", 5, "--sample", 1, "-o", path)  # compiles
+    for seed in range(3):
+        times.append(cpmagic("list", 5, "--sample", SAMPLE, "--seed", seed, "--workers", 2, "-o", path).wall)
+        squares = np.load(path)
+        expect(len(np.unique(squares, axis=0)), SAMPLE)
+        centres = np.bincount(squares[:, 2, 2])[1:]
+        chances.append(chisquare(centres, by_centre * SAMPLE / by_centre.sum()).pvalue)
+    yield Row(
+        f"`list 5 --sample {SAMPLE} --workers 2`, three seeds",
+        f"{seconds(np.mean(times))}, at worst {seconds(max(times))}; "
+        f"chi-squared of the centres, least p = {min(chances):.2f}",
+    )
 
 
 @job
