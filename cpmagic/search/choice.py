@@ -34,7 +34,7 @@ def choose(problem: Problem, task: Task, strategy: str) -> Choice:
     if task != "solve" and problem.order > MAX_COUNT_ORDER:
         raise LimitError(
             f"order {problem.order} is past the limit of {MAX_COUNT_ORDER} for counting and listing; "
-            "try cpmagic solve for one square, or cpmagic estimate"
+            "try `cpmagic.solve` for one square, or `cpmagic.estimate`"
         )
     if name == AUTO:
         name, options = parse_strategy(enumerating_strategy(problem, task))
@@ -43,9 +43,9 @@ def choose(problem: Problem, task: Task, strategy: str) -> Choice:
         # Many can look for one square in principle; which of them will find it is for `auto` to say.
         others = [] if task == "solve" else STRATEGIES
         able = next((other for other in others if not _refusal(problem, task, other)), AUTO)
-        advice = f"--strategy {able} can"
+        advice = f'`strategy="{able}"` can'
         if options and not _refusal(problem, task, name):
-            advice = f"--strategy {name} can, without these options"
+            advice = f'`strategy="{name}"` can, without these options'
         raise UnsupportedError(f"{name} cannot {task} this problem: {why}; {advice}", why)
     return Choice(strategy, make_engine(strategy))
 

@@ -3,8 +3,7 @@
 The choice depends on the problem alone, never on the clock, so that a checkpoint always finds its job again.
 """
 
-from cpmagic.analysis.parts import Tree
-from cpmagic.analysis.plan import best_order, make_plan
+from cpmagic.analysis.rivals import favourite_tree
 from cpmagic.analysis.symmetry import find_group
 from cpmagic.engines import Task, make_engine
 from cpmagic.problem import Problem
@@ -20,6 +19,8 @@ _CELLS_NODES, _CELLS_NODES_HANDICAPPED, _WORD = 2e9, 4e8, 64
 
 
 def enumerating_strategy(problem: Problem, task: Task) -> str:
+    if make_engine("cells").refusal(problem, task):
+        return "cpsat"
     if problem.order > _SAMPLED_ORDER:
         if problem.size - len(problem.givens) > _TIGHT * problem.order:
             return "cells"
@@ -29,9 +30,7 @@ def enumerating_strategy(problem: Problem, task: Task) -> str:
     series = not make_engine("series").refusal(problem, task)
     if series and problem.order == 5 and not problem.givens:
         return "series"
-    group = find_group(problem)
-    order = best_order(group)
-    tree = Tree(make_plan(problem, order), group.along(order))
+    tree = favourite_tree(find_group(problem, "full"))
     if tree.nodes <= _SOLVER_NODES and tree.leaves <= _SOLVER_SQUARES:
         return "cpsat"
     handicapped = "semi-magic" in problem.kinds or problem.numbers.high - problem.numbers.low >= _WORD

@@ -5,10 +5,11 @@ one worker the square, depend on nothing but the problem and the seed.
 """
 
 import math
+from dataclasses import replace
 from enum import IntEnum
 
 from cpmagic.analysis.arithmetic import narrowed
-from cpmagic.engines import make_engine
+from cpmagic.engines import AUTO, make_engine
 from cpmagic.engines.auto import exhaustive, stricter
 from cpmagic.engines.construct.strategy import DIGITS, FORMULA, TEXTBOOK
 from cpmagic.engines.cpsat.methods import method as cpsat
@@ -47,7 +48,7 @@ def route(problem: Problem, compiled: bool = False) -> Route:
             return Route.SMALL
     if problem.needs or not _ANNEALING_WELL.issuperset(problem.kinds):
         return Route.RULED
-    return Route.TIGHT if blanks <= _TIGHT * n else Route.ROOMY
+    return Route.TIGHT if blanks <= _TIGHT * n and len(problem.givens) >= n else Route.ROOMY
 
 
 def _search(problem: Problem, run: Run, compiled: bool) -> Search:
@@ -99,7 +100,7 @@ def solve(problem: Problem, run: Run, so_far: Listener | None = None) -> Solutio
             f"no strategy can solve this problem: construct cannot, as {FORMULA.refusal(problem)}; local cannot, "
             f"as {LOCAL.refusal(problem)}; and the solvers' models stop at order {MAX_MODEL_ORDER}"
         )
-    return answer
+    return answer if answer.strategy else replace(answer, strategy=AUTO)
 
 
 def warm_up(problem: Problem) -> None:
