@@ -127,7 +127,7 @@ def test_a_2x2x2_always_has_a_fixed_corner(moves, order):
 
 def test_turns_are_clockwise():
     up, front, left = (geometry.on_face(face) for face in "UFL")
-    assert (up & left)[geometry.turn("U", 1)[up & front]].all()
+    assert (up & left)[geometry.move("U", 1)[up & front]].all()
 
 
 def test_the_school_program():

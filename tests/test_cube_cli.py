@@ -6,6 +6,10 @@ import sys
 
 import pytest
 
+from cpmagic.cube.group import Group
+from cpmagic.cube.layers import Search
+from cpmagic.support.run import Run
+
 
 def test_json(cli):
     done = cli("cube", "--depth", 2, "--json")
@@ -100,3 +104,21 @@ def test_help_loads_no_heavy_library():
         "import sys, cpmagic.cli.cube, cpmagic.cube; print({'numba', 'sympy', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_stored_states_and_their_bytes_grow_beside_the_nodes_of_a_square(cli):
+    arguments = "cube", "--group", "corners", "--depth", 4, "--square", 3
+    fields = json.loads(cli(*arguments, "--json").stdout)
+    assert fields["stored_bytes"] == [10 * stored for stored in fields["stored"]]
+    assert all(states / 96 <= stored <= states for states, stored in zip(fields["depths"], fields["stored"], strict=True))
+    assert len(fields["square_nodes"]) == 10 and fields["square_nodes"][-1] == 1  # the one class of order 3
+    rows = [line.split() for line in cli(*arguments).stdout.splitlines()]
+    assert ["9", "1"] in rows and any(f"({fields['stored'][4]:,})" in row for row in rows)
+
+
+def test_stored_states_are_what_the_search_holds():
+    group = Group("corners", None)
+    search = Search(group, group.steps("htm"), Run(workers=1))
+    for _ in range(3):
+        search.advance()
+        assert search.levels[-1].stored_bytes == search.layers[-1].states.nbytes > 0

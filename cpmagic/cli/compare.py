@@ -11,6 +11,7 @@ import click
 from cpmagic.cli import DONE, INTERRUPTED, NO
 from cpmagic.cli.common import console, json_option, note, print_json
 from cpmagic.cli.options import problem_options
+from cpmagic.cli.tables import rendered
 from cpmagic.support.errors import InputError, Interrupted
 from cpmagic.support.files import check_destination
 
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from cpmagic.compare.tables import Table
 
 _STYLES = {"DISAGREEMENT": "bold red", "Warning:": "yellow"}  # of a note, by its first word
-_UNBOUNDED = 10_000  # columns: in a pipe no table needs folding
 
 
 @click.command()
@@ -170,23 +170,17 @@ def _drawn(table: "Table") -> "RichTable":
 
 
 def _report(race: "Race", every_run: bool) -> str:
-    from rich.console import Console
+    from rich.text import Text
 
     from cpmagic.compare.notes import notes
     from cpmagic.compare.tables import heading, tables
 
-    screen = Console(
-        markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else _UNBOUNDED
-    )
-    with screen.capture() as report:
-        screen.print(heading(race), style="bold")
-        for table in tables(race, every_run):
-            if table.title:
-                screen.print(table.title)
-            screen.print(_drawn(table))
-        for line in notes(race):
-            screen.print(line, style=_STYLES.get(line.split()[0]))
-    return report.get()
+    parts: list[Text | RichTable] = [Text(heading(race), "bold")]
+    for table in tables(race, every_run):
+        if table.title:
+            parts.append(Text(table.title))
+        parts.append(_drawn(table))
+    return rendered(*parts, *(Text(line, _STYLES.get(line.split()[0], "")) for line in notes(race)))
 
 
 def _latest(race: "Race") -> str:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -20,7 +20,9 @@ from cpmagic.cli.common import (
     time_limit_option,
     workers_option,
 )
-from cpmagic.support.errors import InputError, Interrupted
+from cpmagic.support.errors import InputError, Interrupted, LimitError
+from cpmagic.support.files import check_destination
+from cpmagic.cli.tables import rendered
 from cpmagic.support.plotting import plot_format
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 
     from cpmagic.cube.results import Doubling, Exploration, Level, OnProgress, Progress, Result, Solved
 
-_LEVEL_HEADINGS = ("depth", "states", "growth", "total", "time", "memory")
+_LEVEL_HEADINGS = ("depth", "states", "growth", "total", "stored", "bytes", "time", "memory")
 
 # What to say, and the exit code, when a search ends without its answer.
 _UNFINISHED = {
@@ -39,25 +41,38 @@ _UNFINISHED = {
 }
 
 
+_LARGEST_SQUARE = 10  # beyond this, a sample sees only the top of the tree
+
+
+class _SquareSearch(NamedTuple):
+    """About how many partial grids a cell-by-cell count of `problem` meets at each depth."""
+
+    problem: str
+    nodes: list[int]
+
+
 @click.command(help=COMMANDS["cube"])
 @click.option(
     "--group", default="3x3x3", metavar="NAME", help="3x3x3 (default), 2x2x2, corners or positions."
 )
-@click.option("--moves", metavar="MOVES", help='The turns allowed, such as "U R". Default: every face.')
+@click.option("--moves", metavar="MOVES", help='The moves allowed, such as "U R". Default: every face.')
 @click.option(
-    "--metric", metavar="NAME", help="htm (default): any turn of a face is one step. qtm: quarter turns."
+    "--metric", metavar="NAME", help="htm (default): any move of a face is one step. qtm: quarter turns."
 )
 @click.option(
     "--depth", type=int, metavar="N", help="How far to search; with --scramble, the longest solution."
 )
 @click.option("--doubling", type=int, metavar="ROUNDS", help="Sizes of a set that gains all products of two.")
 @click.option("--scramble", metavar="MOVES", help="Give this element's order and a shortest solution.")
+@click.option(
+    "--square", metavar="PROBLEM", help="Beside each depth, the nodes of the search for these squares, such as 5."
+)
 @click.option("--plot", metavar="FILE", help="Draw the growth: .png, .svg or .pdf.")
 @time_limit_option
 @workers_option
 @json_option
 def command(
-    doubling: int | None, scramble: str | None, plot: str | None, as_json: bool, **options: Any
+    doubling: int | None, scramble: str | None, square: str | None, plot: str | None, as_json: bool, **options: Any
 ) -> int:
     from cpmagic import cube
 
@@ -68,7 +83,11 @@ def command(
     if plot is not None:
         if scramble is not None:
             raise InputError("--plot draws the growth of a search, so it cannot go with --scramble")
+        check_destination(plot, square)
         plot_format(plot)
+    if square is not None and (doubling is not None or scramble is not None):
+        raise InputError("--square goes beside a search's depths, so it cannot go with --doubling or --scramble")
+    contrast = None if square is None else _square_search(square)
     options = {key: value for key, value in options.items() if value is not None}
 
     result: Exploration | Doubling | Solved
@@ -88,9 +107,9 @@ def command(
     elif isinstance(result, cube.Doubling):
         _show_doubling(result, as_json)
     else:
-        _show_exploration(result, as_json)
+        _show_exploration(result, contrast, as_json)
     if plot is not None and not isinstance(result, cube.Solved):
-        cube.plot(result, plot)
+        cube.plot(result, plot, contrast and {f"nodes for {contrast.problem}": contrast.nodes})
     if result.ended != "finished":
         message, code = _UNFINISHED[result.ended]
         note(message)
@@ -98,22 +117,52 @@ def command(
     return NO if isinstance(result, cube.Solved) and result.solution is None else DONE
 
 
-def _print_json(result: Result, *fields: str) -> None:
-    print_json(
-        {name: getattr(result, name) for name in ("group", "steps", "order", *fields, "ended", "seconds")}
-    )
+def _square_search(source: str) -> _SquareSearch:
+    from cpmagic.analysis.parts import Tree
+    from cpmagic.analysis.plan import best_order, make_plan
+    from cpmagic.analysis.symmetry import find_group
+    from cpmagic.formats.load import load
+    from cpmagic.search.finite import finite
+
+    problem = load(source)
+    if problem.order > _LARGEST_SQUARE:
+        raise LimitError(f"--square stops at order {_LARGEST_SQUARE}")
+    group = find_group(finite(problem), "full")
+    order = best_order(group)
+    widths = Tree(make_plan(group.problem, order), group.along(order)).widths
+    return _SquareSearch(str(problem), [round(float(f"{width:.2g}")) for width in widths if width])
+
+
+def _print_json(result: Result, *names: str, **more: object) -> None:
+    names = ("group", "steps", "order", *names, "ended", "seconds")
+    print_json({name: getattr(result, name) for name in names} | more)
 
 
 def _print_heading(result: Result) -> None:
     print(f"Group: {result.group}\nSteps: {result.steps}\nOrder: {result.order:,}")
 
 
-def _show_exploration(result: Exploration, as_json: bool) -> None:
+def _show_exploration(result: Exploration, square: _SquareSearch | None, as_json: bool) -> None:
     if as_json:
-        _print_json(result, "depths", "complete", "seen", "share")
+        more = {"square_nodes": square.nodes} if square else {}
+        _print_json(result, "depths", "stored", "stored_bytes", "complete", "seen", "share", **more)
         return
     _print_heading(result)
-    console().print(_table(_LEVEL_HEADINGS, _level_rows(result.levels)))
+    headings, rows = list(_LEVEL_HEADINGS), _level_rows(result.levels)
+    if square:
+        headings.append("square's nodes")
+        blanks = [""] * (len(_LEVEL_HEADINGS) - 1)
+        rows += [[str(depth), *blanks] for depth in range(len(rows), len(square.nodes))]
+        for row, nodes in zip(rows, square.nodes, strict=False):
+            row.append(f"{nodes:,}" if nodes < 1e12 else f"{nodes:.1e}")
+    _print_table(headings, rows)
+    if not result.levels[-1].kept:
+        print("The last depth was counted without being stored. In brackets is what it would take.")
+    if square:
+        print(
+            f"Square: {square.problem}. Its nodes are partial grids with that many blanks filled, estimated "
+            "by sampling. Its search stores one grid at a time."
+        )
     if result.complete:
         print(f"Seen: the whole group. Its diameter is {len(result.depths) - 1}.")
     else:
@@ -126,7 +175,7 @@ def _show_doubling(result: Doubling, as_json: bool) -> None:
         return
     _print_heading(result)
     rows = [(str(done), f"{size:,}", _share(size, result.order)) for done, size in enumerate(result.rounds)]
-    console().print(_table(("round", "set size", "of the group"), rows))
+    _print_table(("round", "set size", "of the group"), rows)
 
 
 def _show_solved(result: Solved, as_json: bool) -> None:
@@ -161,20 +210,22 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     return table
 
 
-def _level_rows(levels: Sequence[Level]) -> list[tuple[str, ...]]:
+def _print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print(rendered(_table(headings, rows)), end="")
+
+
+def _level_rows(levels: Sequence[Level]) -> list[list[str]]:
     from cpmagic.cube.memory import in_units
 
-    return [
-        (
-            str(level.depth),
-            f"{level.states:,}",
-            "" if level.growth is None else f"{level.growth:.3f}",
-            f"{total:,}",
-            duration(level.seconds),
-            in_units(level.memory),
-        )
-        for level, total in zip(levels, accumulate(level.states for level in levels), strict=True)
-    ]
+    rows = []
+    for level, total in zip(levels, accumulate(level.states for level in levels), strict=True):
+        growth = "" if level.growth is None else f"{level.growth:.3f}"
+        layer = [f"{level.stored:,}", in_units(level.stored_bytes)]
+        if not level.kept:
+            layer = [f"({text})" for text in layer]
+        costs = [duration(level.seconds), in_units(level.memory)]
+        rows.append([str(level.depth), f"{level.states:,}", growth, f"{total:,}", *layer, *costs])
+    return rows
 
 
 @contextmanager

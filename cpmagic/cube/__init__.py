@@ -1,7 +1,7 @@
 """The Rubik's cube group, by breadth-first search.
 
-A *state* is an element of the group, a *step* is a turn that the metric counts as one, and a *layer*
-is the states at one distance from the solved one. Ctrl-C during a search raises
+A *state* is an element of the group, a *move* turns one face, a *step* is a move that the metric counts as
+one, and a *layer* is the states at one distance from the solved one. Ctrl-C during a search raises
 `cpmagic.support.errors.Interrupted`, whose `result` holds what had been finished.
 """
 

@@ -1,4 +1,4 @@
-"""The cube's turns and symmetries, derived from where its stickers are in space.
+"""The cube's moves and symmetries, derived from where its stickers are in space.
 
 A state is a permutation of the 48 stickers that move: `state[s]` is where the sticker whose home
 is `s` has gone. So "x, then y" is `y[x]`. Corner c owns stickers 3c to 3c + 2, and edge e owns
@@ -41,14 +41,14 @@ def _moved_by(matrix: Array) -> Array:
 
 
 def on_face(face: str) -> Array:
-    """Which stickers belong to the pieces that a face turns."""
-    turned: Array = _STICKERS[:, 0] @ FACES[face] == 1
-    return turned
+    """Which stickers belong to the pieces of a face."""
+    stickers: Array = _STICKERS[:, 0] @ FACES[face] == 1
+    return stickers
 
 
 @cache
-def turn(face: str, quarters: int) -> Array:
-    """A face turned clockwise, as seen from outside."""
+def move(face: str, quarters: int) -> Array:
+    """The state after so many clockwise quarter turns of a face, as seen from outside."""
     axis = np.array(FACES[face])
     clockwise = np.outer(axis, axis) + np.cross(axis, np.eye(3, dtype=int))
     return np.where(on_face(face), _moved_by(np.linalg.matrix_power(clockwise, quarters)), SOLVED)
@@ -64,7 +64,7 @@ def isometries(mirrors: bool = True) -> Array:
 
 
 def compose(states: Iterable[Array]) -> Array:
-    """The state after doing each of `states` in turn."""
+    """The state after doing each of `states`, one after another."""
     result = SOLVED
     for state in states:
         result = state[result]

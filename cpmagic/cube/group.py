@@ -34,7 +34,7 @@ def _distinct(moves: Iterable[Move]) -> list[Move]:
 
 
 class Group:
-    """The states that some face turns can reach. Without `moves`, every face turns."""
+    """The states that some moves can reach. Without `moves`, every face may move."""
 
     def __init__(self, name: str = "3x3x3", moves: str | None = None) -> None:
         if not isinstance(name, str) or name not in VIEWS:
@@ -52,7 +52,7 @@ class Group:
             self._fix_a_corner()
 
     def _fix_a_corner(self) -> None:
-        """Without centres a turn of a face is also one of its opposite, so one face an axis will do."""
+        """Without centres a move of a face is also one of its opposite, so one face an axis will do."""
         listed = {move.face for move in self.moves}
         still = [face if face not in listed or OPPOSITE[face] in listed else OPPOSITE[face] for face in "DLB"]
         self._fixed_sticker = np.logical_and.reduce([geometry.on_face(face) for face in still]).argmax()
@@ -62,14 +62,14 @@ class Group:
             self.moves = _distinct(opposite.get(move, move) for move in self.moves)
 
     def steps(self, metric: str) -> list[Move]:
-        """The turns that count as one step."""
+        """The moves that count as one step."""
         if not isinstance(metric, str) or metric not in METRICS:
             raise unknown("metric", metric, METRICS)
         return _distinct(step for move in self.moves for step in METRICS[metric](move))
 
     def state(self, *moves: Move) -> Array:
         """What `moves` do to a solved cube."""
-        return self.view(geometry.compose(geometry.turn(*move) for move in moves))
+        return self.view(geometry.compose(geometry.move(*move) for move in moves))
 
     @cached_property
     def _solved_states(self) -> Array:

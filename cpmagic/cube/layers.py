@@ -60,7 +60,7 @@ class Search:
         self.layers = [Layer(self.buckets.pack(SOLVED)[1], self._no_layer.spans.copy())]
         self.layers[0].spans[0] = 0, 1
         self.sizes = [self.layers[0].sizes]
-        self.levels = [Level(0, 1, None, 0.0, resident())]
+        self.levels = [Level(0, 1, None, 0.0, resident(), 1, PACKED.itemsize, kept=True)]
         self.task, self.fraction = "", 0.0  # the sweep under way
 
     def _reachable_buckets(self) -> Array:
@@ -112,16 +112,17 @@ class Search:
                     store.extend(out[: sizes.sum()].view(np.uint8).data)
 
         self._sweep(f"depth {self.depth + 1}", np.where(room > 0, arriving, 0), fill)
-        self._record(Layer(np.frombuffer(store, PACKED), new_spans), time.perf_counter() - start)
+        self._record(Layer(np.frombuffer(store, PACKED), new_spans), time.perf_counter() - start, keep)
 
-    def _record(self, layer: Layer, seconds: float) -> None:
+    def _record(self, layer: Layer, seconds: float, kept: bool) -> None:
         states = int(layer.sizes @ self.buckets.weights)
         if not 0 < states <= self.unseen:
             raise WrongAnswerError(f"the search disagrees with the group's order at depth {self.depth + 1}")
         self.layers.append(layer)
         self.sizes.append(layer.sizes)
+        growth, stored = states / self.levels[-1].states, int(layer.sizes.sum())
         self.levels.append(
-            Level(self.depth + 1, states, states / self.levels[-1].states, seconds, resident())
+            Level(self.depth + 1, states, growth, seconds, resident(), stored, stored * PACKED.itemsize, kept)
         )
         if not self.remembers and self.depth >= self.look_back:
             self.layers[self.depth - self.look_back] = self._no_layer

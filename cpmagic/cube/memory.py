@@ -51,7 +51,7 @@ def _cgroup_headroom() -> Iterator[int]:
 
 def in_units(size: float) -> str:
     """A number of bytes in the unit that a person would choose."""
-    for unit, scale in (("PB", 1e15), ("TB", 1e12), ("GB", 1e9)):
+    for unit, scale in (("PB", 1e15), ("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
         if size >= scale:
             return f"{size / scale:,.1f} {unit}"
-    return f"{size / 1e6:.0f} MB"
+    return f"{size:.0f} B"

@@ -1,4 +1,4 @@
-"""Reading and writing face turns: R, R2 and R'."""
+"""Reading and writing moves: R, R2 and R'."""
 
 import logging
 import re
@@ -14,7 +14,7 @@ MAX_CHARACTERS = 100_000
 
 _PRIMES = str.maketrans(dict.fromkeys("’‘′ʹʼ´`", "'"))
 _WORD = re.compile(r"[^\s,()<>]+")
-_TURN = re.compile(r"([URFDLBurfdlb])(2'|'2|2|'|)")
+_MOVE = re.compile(r"([URFDLBurfdlb])(2'|'2|2|'|)")
 _QUARTERS = {"": 1, "2": 2, "2'": 2, "'2": 2, "'": 3}
 
 
@@ -41,7 +41,7 @@ def spell(moves: Iterable[Move]) -> str:
 
 
 def parse_moves(text: str) -> list[Move]:
-    """Face turns, with or without spaces, commas or brackets between them."""
+    """Moves, with or without spaces, commas or brackets between them."""
     if not isinstance(text, str):
         raise InputError(f"""moves are written as text such as "R U R'", not as {type(text).__name__}""")
     if len(text) > MAX_CHARACTERS:
@@ -55,11 +55,11 @@ def parse_moves(text: str) -> list[Move]:
 
 
 def _parse_word(word: str, all_small: bool) -> list[Move]:
-    if _TURN.sub("", word):
+    if _MOVE.sub("", word):
         raise InputError(f"bad move {quoted(word)}: write U, D, L, R, F or B, alone or followed by ' or 2")
     if not all_small and not word.isupper():
         raise InputError(
             f"bad move {quoted(word)}: among capitals a small letter means a wide turn, "
             "and only single faces turn here"
         )
-    return [Move(face.upper(), _QUARTERS[suffix]) for face, suffix in _TURN.findall(word)]
+    return [Move(face.upper(), _QUARTERS[suffix]) for face, suffix in _MOVE.findall(word)]

@@ -18,6 +18,9 @@ class Level(NamedTuple):
     growth: float | None
     seconds: float
     memory: int  # bytes that the process held at the end of this depth
+    stored: int  # states in this depth's layer; their images under symmetry give the rest
+    stored_bytes: int
+    kept: bool  # False for a last depth that was only counted: `stored` is then what its layer would hold
 
 
 class Progress(NamedTuple):
@@ -34,7 +37,7 @@ OnProgress = Callable[[Progress], object]
 
 @dataclass(frozen=True)
 class Result:
-    """`steps` are the turns that counted as one, and `order` is the number of states in the group."""
+    """`steps` are the moves that counted as one, and `order` is the number of states in the group."""
 
     group: str
     steps: str
@@ -52,6 +55,14 @@ class Exploration(Result):
     @property
     def depths(self) -> list[int]:
         return [level.states for level in self.levels]
+
+    @property
+    def stored(self) -> list[int]:
+        return [level.stored for level in self.levels]
+
+    @property
+    def stored_bytes(self) -> list[int]:
+        return [level.stored_bytes for level in self.levels]
 
     @property
     def totals(self) -> list[int]:

@@ -37,8 +37,8 @@ def solve(
     if depth is not None:
         check_count("the depth", depth)
     cube = Group(group, moves)
-    steps, turns = cube.steps(metric), parse_moves(scramble)
-    scrambled = cube.state(*turns)
+    steps, scrambling = cube.steps(metric), parse_moves(scramble)
+    scrambled = cube.state(*scrambling)
     state, element_order = cube.as_held(scrambled), cube.element_order(scrambled)
     if state not in cube:
         return Solved(group, spell(steps), cube.order, "finished", run.seconds, element_order, None, None)
@@ -48,11 +48,11 @@ def solve(
     def work() -> Ending:
         unbounded = depth is None and time_limit is None
         longest, effort = math.inf if depth is None else depth, EFFORT if unbounded else math.inf
-        return meeting.deepen(longest, effort, _backwards(turns))
+        return meeting.deepen(longest, effort, _backwards(scrambling))
 
     def result(ended: Ending) -> Solved:
         found = meeting.solution
-        if found is not None and not cube.is_solved(cube.state(*turns, *found)):
+        if found is not None and not cube.is_solved(cube.state(*scrambling, *found)):
             raise WrongAnswerError("the solution that was found does not solve the scramble")
         solution = None if found is None else spell(found)
         return Solved(
@@ -67,7 +67,7 @@ def _backwards(moves: list[Move]) -> list[Move]:
 
 
 class _Meeting:
-    """Tries each length in turn, so the first solution is a shortest one."""
+    """Tries each length from 0 up, so the first solution is a shortest one."""
 
     def __init__(self, search: Search, steps: dict[Move, Array], state: Array) -> None:
         self.search, self.steps, self.state = search, steps, state
@@ -75,7 +75,7 @@ class _Meeting:
         self.solution: list[Move] | None = None
 
     def deepen(self, longest: float, effort: float, known: list[Move]) -> Ending:
-        """`known` is a solution in any turns. Once nothing is shorter, it saves the dearest sweep."""
+        """`known` is a solution in any moves. Once nothing is shorter, it saves the dearest sweep."""
         search, near = self.search, 0
         # Only one image of y is stored, so every image of g is tried. Inversion swaps the factors.
         images = [(each.image(self.state), each.inverts) for each in search.buckets.symmetries]
@@ -117,7 +117,7 @@ class _Meeting:
         path = []
         for depth in reversed(range(distance)):
             path.append(
-                next(step for step, turn in self.steps.items() if self.search.has(depth, turn[state]))
+                next(step for step, effect in self.steps.items() if self.search.has(depth, effect[state]))
             )
             state = self.steps[path[-1]][state]
         return path
