@@ -20,9 +20,9 @@ from cpmagic.cli.common import (
     time_limit_option,
     workers_option,
 )
+from cpmagic.cli.tables import rendered
 from cpmagic.support.errors import InputError, Interrupted, LimitError
 from cpmagic.support.files import check_destination
-from cpmagic.cli.tables import rendered
 from cpmagic.support.plotting import plot_format
 
 if TYPE_CHECKING:
@@ -65,14 +65,21 @@ class _SquareSearch(NamedTuple):
 @click.option("--doubling", type=int, metavar="ROUNDS", help="Sizes of a set that gains all products of two.")
 @click.option("--scramble", metavar="MOVES", help="Give this element's order and a shortest solution.")
 @click.option(
-    "--square", metavar="PROBLEM", help="Beside each depth, the nodes of the search for these squares, such as 5."
+    "--square",
+    metavar="PROBLEM",
+    help="Beside each depth, the nodes of the search for these squares, such as 5.",
 )
 @click.option("--plot", metavar="FILE", help="Draw the growth: .png, .svg or .pdf.")
 @time_limit_option
 @workers_option
 @json_option
 def command(
-    doubling: int | None, scramble: str | None, square: str | None, plot: str | None, as_json: bool, **options: Any
+    doubling: int | None,
+    scramble: str | None,
+    square: str | None,
+    plot: str | None,
+    as_json: bool,
+    **options: Any,
 ) -> int:
     from cpmagic import cube
 
@@ -86,7 +93,9 @@ def command(
         check_destination(plot, square)
         plot_format(plot)
     if square is not None and (doubling is not None or scramble is not None):
-        raise InputError("--square goes beside a search's depths, so it cannot go with --doubling or --scramble")
+        raise InputError(
+            "--square goes beside a search's depths, so it cannot go with --doubling or --scramble"
+        )
     contrast = None if square is None else _square_search(square)
     options = {key: value for key, value in options.items() if value is not None}
 
