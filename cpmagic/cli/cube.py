@@ -170,7 +170,7 @@ def _show_exploration(result: Exploration, square: _SquareSearch | None, as_json
     if square:
         print(
             f"Square: {square.problem}. Its nodes are partial grids with that many blanks filled, estimated "
-            "by sampling. Its search stores one grid at a time."
+            "by a sample that may die out before the last. Its search stores one grid at a time."
         )
     if result.complete:
         print(f"Seen: the whole group. Its diameter is {len(result.depths) - 1}.")

@@ -8,17 +8,16 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cpmagic.analysis.symmetry import LEVELS
 from cpmagic.compare.merging import Names
-from cpmagic.compare.storage import is_saved_race
 from cpmagic.compare.wording import plural
 from cpmagic.engines import AUTO, STRATEGIES, make_engine, parse_strategy
 from cpmagic.engines.sat.solvers import SOLVERS
+from cpmagic.formats.folder import problem_files
 from cpmagic.formats.load import Source, load_model
 from cpmagic.formats.model import Model
 from cpmagic.formats.text import name_of
@@ -33,7 +32,6 @@ Strategy = str | OwnSearch
 
 MAX_RUNS = 20_000
 
-_PUZZLES = (".toml", ".dat", ".txt", ".csv", ".tsv", ".json", ".npy")
 _EVERY: dict[str, Collection[str]] = {"encoding": ENCODINGS, "solver": SOLVERS, "symmetry": LEVELS}
 _ONLY_WHEN_NAMED = ("brute", "minizinc")  # one is hopeless, and the other needs an outside program
 
@@ -69,11 +67,7 @@ def _expanded(source: Problem | Source) -> Iterable[Problem | Source]:
     if not isinstance(source, str | os.PathLike):
         return [source]
     if os.path.isdir(source) and not str(source).isdecimal():  # noqa: PTH112
-        files = [path for path in Path(source).glob("[!.]*") if path.suffix.lower() in _PUZZLES]
-        files = [path for path in files if not is_saved_race(path)]
-        if not files:
-            raise InputError(f"{name_of(source)} holds no {', '.join(_PUZZLES)} file with a problem")
-        return sorted(files, key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(20), path.name))
+        return problem_files(source)
     if span := re.fullmatch(r"(\d{1,9})(?:\.\.|-)(\d{1,9})", str(source)):
         low, high = int(span[1]), Problem(int(span[2])).order
         if low > high:
