@@ -1,0 +1,1 @@
+"""`minizinc`: the exported model, on any solver that the user's MiniZinc has."""
