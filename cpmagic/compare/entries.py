@@ -16,6 +16,7 @@ from cpmagic.analysis.symmetry import LEVELS
 from cpmagic.compare.merging import Names
 from cpmagic.compare.wording import plural
 from cpmagic.engines import AUTO, STRATEGIES, make_engine, parse_strategy
+from cpmagic.engines.cpsat.methods import REFUSALS
 from cpmagic.engines.sat.solvers import SOLVERS
 from cpmagic.formats.folder import problem_files
 from cpmagic.formats.load import Source, load_model
@@ -32,7 +33,7 @@ Strategy = str | OwnSearch
 
 MAX_RUNS = 20_000
 
-_EVERY: dict[str, Collection[str]] = {"encoding": ENCODINGS, "solver": SOLVERS, "symmetry": LEVELS}
+_EVERY: dict[str, Collection[str]] = {"encoding": ENCODINGS, "method": REFUSALS, "solver": SOLVERS, "symmetry": LEVELS}
 _ONLY_WHEN_NAMED = ("brute", "minizinc")  # one is hopeless, and the other needs an outside program
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import NamedTuple
 
 from cpmagic.compare.records import Record, grouped, paired_runs
@@ -10,12 +10,12 @@ from cpmagic.compare.records import Record, grouped, paired_runs
 Interval = tuple[float, float]
 
 CONFIDENCE = 0.95
-LEAST_GAP = 1.1  # one program's CPU time can differ by this much between two processes, run after run
 LEAST_SAMPLES = 3  # for a test
 UNTESTED_GAP = 1.5  # what every sample must show when there are too few for a test
 
+_LEAST_GAP = 1.05  # where a program lies in memory can change its time by this much, run after run
+_LEAST_NOISE = 0.08  # the spread of the ratio of two equal runs; a few samples that show less were lucky
 _ENOUGH_PROBLEMS = 5
-_NO_SPREAD = 1e-9
 
 
 class Comparison(NamedTuple):
@@ -58,7 +58,7 @@ def par2(runs: Sequence[Record], time_limit: float) -> float:
 
 def interval_of_mean(values: Sequence[float]) -> Interval | None:
     """Student's interval, on a logarithmic scale by the delta method, since a time cannot be negative."""
-    if len(values) < LEAST_SAMPLES or max(values) - min(values) < _NO_SPREAD:
+    if len(values) < LEAST_SAMPLES or max(values) == min(values):
         return None
     from scipy import stats
 
@@ -90,12 +90,10 @@ def paired_test(first: Sequence[Record], second: Sequence[Record], time_limit: f
     if len(logs) < LEAST_SAMPLES:
         gap = math.log(UNTESTED_GAP)
         return Comparison(*names, len(logs), math.exp(mean), None, None, min(logs) > gap or max(logs) < -gap)
-    if max(logs) - min(logs) < _NO_SPREAD:  # the test would divide by zero
-        low, high, p = mean, mean, 1.0 if abs(mean) < _NO_SPREAD else 0.0
-    else:
-        from scipy import stats
+    from scipy import stats
 
-        test = stats.ttest_1samp(logs, 0)
-        (low, high), p = test.confidence_interval(CONFIDENCE), float(test.pvalue)
-    significant = p < 1 - CONFIDENCE and abs(mean) > math.log(LEAST_GAP)
+    student = {"df": len(logs) - 1, "scale": max(stdev(logs), _LEAST_NOISE) / math.sqrt(len(logs))}
+    p = float(2 * stats.t.sf(abs(mean), **student))
+    low, high = stats.t.interval(CONFIDENCE, loc=mean, **student)
+    significant = p < 1 - CONFIDENCE and abs(mean) > math.log(_LEAST_GAP)
     return Comparison(*names, len(logs), math.exp(mean), (math.exp(low), math.exp(high)), p, significant)

@@ -27,6 +27,7 @@ _BUILT_IN = {
     ),
     "cp": Entry("cp.strategy", "OR-Tools' propagation solver, which backtracks and learns nothing"),
     "sat": Entry("sat.strategy", "a CNF encoding on a PySAT solver or an outside binary"),
+    "minizinc": Entry("minizinc.strategy", "the exported model on a solver of your MiniZinc, such as Gecode"),
     "series": Entry("series.strategy", "compiled search over whole lines as sets of numbers, up to order 5"),
     "cells": Entry("cells.strategy", "compiled cell-by-cell search that computes forced cells"),
     "lines": Entry("lines.strategy", "compiled search that lays tabulated rows and columns in turn"),
