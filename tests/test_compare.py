@@ -287,3 +287,32 @@ def test_runs_that_a_seed_cannot_change_are_called_repeats():
     assert race.standings[0].repeats and "(2 repeats," in compare.markdown(race)
     race = compare.race(5, ["construct"], seeds=2)
     assert not race.standings[0].repeats and "(2 seeds," in compare.markdown(race)
+
+
+def test_optima_are_cross_checked_with_a_function_of_ones_own():
+    def lo_shu(problem, seed):
+        return LO_SHU
+
+    race = compare.race(Problem(3, numbers="1..12", maximize="r1c1"), ["cp", "sat", lo_shu], seeds=1)
+    assert [(run.status, run.objective) for run in race.runs] == [("found", 11), ("found", 11), ("found", 8)]
+    assert [row.strategy for row in race.standings if row.disputed] == ["lo_shu"]
+
+
+@pytest.mark.parametrize("task", ["solve", "count"])
+def test_conditions_fractions_and_endless_numbers_are_raced(task):
+    problems = [
+        Problem(3, where=["r1c1 < r1c3"]),
+        Problem(3, numbers="0.5,1,...,4.5"),
+        Problem(3, numbers="1..", sum=18),
+    ]
+    race = compare.race(problems, "cp,sat", task, seeds=1)
+    assert race.agree and all(run.finished and run.settings for run in race.runs)
+    assert [run.squares for run in race.runs_of("cp")] == ([4, 8, 24] if task == "count" else [1, 1, 1])
+
+
+def test_a_generated_folder_is_raced_against_its_expected_results(cli, tmp_path):
+    for more in ([], ["--impossible"]):
+        assert cli("generate", 4, "--count", 2, "--seed", 1, *more, "-o", tmp_path).returncode == 0
+    race = compare.race(tmp_path, "cp", "count")
+    assert race.agree and sorted(run.squares for run in race.runs) == [0, 0, 1, 1]
+    assert all(run.expected_status for run in race.runs)

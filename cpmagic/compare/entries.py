@@ -33,7 +33,12 @@ Strategy = str | OwnSearch
 
 MAX_RUNS = 20_000
 
-_EVERY: dict[str, Collection[str]] = {"encoding": ENCODINGS, "method": REFUSALS, "solver": SOLVERS, "symmetry": LEVELS}
+_EVERY: dict[str, Collection[str]] = {
+    "encoding": ENCODINGS,
+    "method": REFUSALS,
+    "solver": SOLVERS,
+    "symmetry": LEVELS,
+}
 _ONLY_WHEN_NAMED = ("brute", "minizinc")  # one is hopeless, and the other needs an outside program
 
 

@@ -18,6 +18,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from cpmagic import search
+from cpmagic.analysis.costs import cost_of
 from cpmagic.compare.entries import OwnSearch, Strategy, digest
 from cpmagic.compare.records import EFFORTS, SIZES
 from cpmagic.engines import STRATEGIES, Task, make_engine
@@ -86,7 +87,10 @@ def _by_own_search(heat: Heat, function: OwnSearch) -> Fields:
         raise WrongAnswerError(str(error)) from error
     if len(square) != heat.problem.order or not valid(heat.problem, square.reshape(1, -1))[0]:
         raise WrongAnswerError("the grid does not solve the problem")
-    return {"status": "found", "squares": 1}
+    if heat.problem.objective is None:
+        return {"status": "found", "squares": 1}
+    cost = cost_of(heat.problem)
+    return {"status": "found", "squares": 1, "objective": cost.objective(cost.of(square))}
 
 
 def _guarded(work: Callable[[], Fields]) -> Fields:
@@ -122,7 +126,10 @@ def _timed(heat: Heat) -> Fields:
 def _settings(heat: Heat, ran: str) -> Fields:
     """What the options came to. It is asked after the run, so that no cache that it fills helps the run."""
     engine = make_engine(ran)
-    options = engine.resolved(finite(heat.problem), heat.task)
+    if heat.task == "solve" and heat.problem.endless:  # it was solved over several ranges, each in its way
+        options = engine.options
+    else:
+        options = engine.resolved(finite(heat.problem), heat.task)
     settings = ",".join(f"{key}={value}" for key, value in options.items() if value)
     return {"settings": settings or None, "solver_version": engine.solver_version()}
 
