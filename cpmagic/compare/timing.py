@@ -149,14 +149,21 @@ def _run(heat: Heat, channel: Channel) -> None:
             channel.send(_settings(heat, ran))
 
 
-def _warm_up(heat: Heat, rehearsed: set[Strategy]) -> Fields:
-    if isinstance(heat.strategy, str):
-        search.warm_up(heat.problem, heat.task, heat.strategy)
-        if heat.strategy not in rehearsed and "binary=" not in heat.strategy:
-            rehearsed.add(heat.strategy)  # a tiny job loads what only a real search imports
+def _warm_up(heat: Heat, rehearsed: set[tuple[object, ...]]) -> Fields:
+    problem, strategy = heat.problem, heat.strategy
+    if isinstance(strategy, str):
+        whole_and_finite = Problem(problem.order, problem.kinds) if problem.endless else problem.scaled()
+        with suppress(InputError):  # the run will meet the refusal too, unless it is only the stand-in's
+            search.warm_up(whole_and_finite, heat.task, strategy)
+        # A tiny job of the same sort loads what only a real search imports.
+        sort = strategy, problem.endless, problem.objective is None
+        if sort not in rehearsed and "binary=" not in strategy:
+            rehearsed.add(sort)
             importlib.import_module("numpy.ma")  # which np.unique does on some of its paths
+            objective = "r1c1" if problem.objective else None
+            tiny = Problem(3, numbers="1.." if problem.endless else None, sum=15, minimize=objective)
             with suppress(CpmagicError):
-                _by_search(heat._replace(problem=Problem(3), time_limit=60), heat.strategy)
+                _by_search(heat._replace(problem=tiny, time_limit=60), strategy)
     for thread in set(threading.enumerate()) - {threading.current_thread()}:
         thread.join(1)  # a thread that held a lock at the fork would leave it locked for ever
     gc.freeze()  # or a run's first collection would copy every page that it shares
@@ -164,7 +171,7 @@ def _warm_up(heat: Heat, rehearsed: set[Strategy]) -> Fields:
 
 
 def serve(channel: Channel) -> None:
-    rehearsed: set[Strategy] = set()
+    rehearsed: set[tuple[object, ...]] = set()
     while True:
         heat = channel.receive()
         if failure := _guarded(partial(_warm_up, heat, rehearsed)):

@@ -10,7 +10,7 @@ from cpmagic.analysis.symmetry import LEVELS, find_group
 from cpmagic.engines.base import EVERY_RULE, Engine, Task
 from cpmagic.engines.enumeration import CellEnumeration, Emit, Enumeration, Layout
 from cpmagic.engines.minizinc.program import Solver, find_solver, installed, run_model, version
-from cpmagic.formulas.minizinc import largest_integer, model_lines
+from cpmagic.formulas.minizinc import GECODE_LARGEST, largest_integer, model_lines
 from cpmagic.problem import Problem
 from cpmagic.result import Batch, Solution
 from cpmagic.support.errors import InputError
@@ -18,7 +18,7 @@ from cpmagic.support.limits import MAX_MODEL_ORDER
 from cpmagic.support.run import Run
 
 _ORDERS = ("plan", "rows", "first-fail", "dom-wdeg", "solver")
-_32_BITS = {"Gecode": 2**31 - 2, "Chuffed": 500_000_000}  # the largest integers of these solvers
+_LARGEST = {"Gecode": GECODE_LARGEST, "Chuffed": GECODE_LARGEST}  # these solvers have 32-bit integers
 
 
 def _model(form: Form, order: str, cells: Sequence[int], every: bool) -> str:
@@ -89,7 +89,7 @@ class Strategy(Engine):
             return str(error)
         if task != "solve" and "-a" not in solver.flags:
             return f"{solver.name} cannot give all solutions"
-        if largest_integer(normal_form(problem)) > (largest := _32_BITS.get(solver.name, math.inf)):
+        if largest_integer(normal_form(problem)) > (largest := _LARGEST.get(solver.name, math.inf)):
             return f"{solver.name} has no integers above {largest:,}"
         return super().refusal(problem, task)
 
