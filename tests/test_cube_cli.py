@@ -107,16 +107,18 @@ def test_help_loads_no_heavy_library():
 
 
 def test_stored_states_and_their_bytes_grow_beside_the_nodes_of_a_square(cli):
-    arguments = "cube", "--depth", 7, "--square", 3
+    arguments = "cube", "--depth", 8, "--square", 3
     fields = json.loads(cli(*arguments, "--json").stdout)
-    assert fields["stored_bytes"] == [10 * stored for stored in fields["stored"]]
+    assert fields["square_nodes_exact"] and fields["stored_bytes"] == [
+        10 * stored for stored in fields["stored"]
+    ]
     assert all(
         states / 96 <= stored <= states
         for states, stored in zip(fields["depths"], fields["stored"], strict=True)
     )
     assert len(fields["square_nodes"]) == 10 and fields["square_nodes"][-1] == 1  # the one class of order 3
     rows = [line.split() for line in cli(*arguments).stdout.splitlines()]
-    assert ["9", "1"] in rows and any(f"({fields['stored'][7]:,})" in row for row in rows)
+    assert ["9", "1"] in rows and any(f"({fields['stored'][8]:,})" in row for row in rows)
 
 
 def test_stored_states_are_what_the_search_holds():

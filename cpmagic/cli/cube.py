@@ -41,14 +41,16 @@ _UNFINISHED = {
 }
 
 
+_MOST_NODES_WALKED = 500_000
 _LARGEST_SQUARE = 10  # beyond this, a sample sees only the top of the tree
 
 
 class _SquareSearch(NamedTuple):
-    """About how many partial grids a cell-by-cell count of `problem` meets at each depth."""
+    """How many partial grids a cell-by-cell count of `problem` meets at each depth."""
 
     problem: str
     nodes: list[int]
+    exact: bool
 
 
 @click.command(help=COMMANDS["cube"])
@@ -138,8 +140,12 @@ def _square_search(source: str) -> _SquareSearch:
         raise LimitError(f"--square stops at order {_LARGEST_SQUARE}")
     group = find_group(finite(problem), "full")
     order = best_order(group)
-    widths = Tree(make_plan(group.problem, order), group.along(order)).widths
-    return _SquareSearch(str(problem), [round(float(f"{width:.2g}")) for width in widths if width])
+    tree = Tree(make_plan(group.problem, order), group.along(order))
+    if tree.nodes > _MOST_NODES_WALKED:
+        two_figures = [round(float(f"{width:.2g}")) for width in tree.widths if width]
+        return _SquareSearch(str(problem), two_figures, exact=False)
+    depths = accumulate(order, lambda grids, _: tree.children(grids), initial=tree.root())
+    return _SquareSearch(str(problem), [len(grids) for grids in depths], exact=True)
 
 
 def _print_json(result: Result, *names: str, **more: object) -> None:
@@ -153,7 +159,7 @@ def _print_heading(result: Result) -> None:
 
 def _show_exploration(result: Exploration, square: _SquareSearch | None, as_json: bool) -> None:
     if as_json:
-        more = {"square_nodes": square.nodes} if square else {}
+        more = {"square_nodes": square.nodes, "square_nodes_exact": square.exact} if square else {}
         _print_json(result, "depths", "stored", "stored_bytes", "complete", "seen", "share", **more)
         return
     _print_heading(result)
@@ -168,10 +174,9 @@ def _show_exploration(result: Exploration, square: _SquareSearch | None, as_json
     if not result.levels[-1].kept:
         print("The last depth was counted without being stored. In brackets is what it would take.")
     if square:
-        print(
-            f"Square: {square.problem}. Its nodes are partial grids with that many blanks filled, estimated "
-            "by a sample that may die out before the last. Its search stores one grid at a time."
-        )
+        print(f"Square: {square.problem}. Its search stores one grid at a time.")
+        if not square.exact:
+            print("Its nodes are estimated from a sample, which may die out before the last depth.")
     if result.complete:
         print(f"Seen: the whole group. Its diameter is {len(result.depths) - 1}.")
     else:

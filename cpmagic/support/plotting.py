@@ -45,7 +45,7 @@ def log_scale(axis: Any) -> None:
     from matplotlib import ticker
 
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})
-    axis.set_major_formatter(ticker.FuncFormatter(lambda v, _: f"{v:,.0f}" if 1 <= v < 1e7 else f"{v:g}"))
+    axis.set_major_formatter(ticker.FuncFormatter(lambda v, _: f"{v:,.0f}" if 1 <= v < 1e10 else f"{v:g}"))
     axis.set_minor_formatter(ticker.NullFormatter())
 
 
