@@ -27,6 +27,8 @@ _STYLES = {"DISAGREEMENT": "bold red", "Warning:": "yellow"}  # of a note, by it
 @click.command()
 @click.argument("sources", metavar="PROBLEM...", nargs=-1, required=True)
 @problem_options
+@click.option("--minimize", metavar="EXPR", help="Race to the square with the least value of this.")
+@click.option("--maximize", metavar="EXPR", help="Race to the square with the greatest value of this.")
 @click.option(
     "--task", type=click.Choice(["solve", "count"]), help="Find one square (the default), or count."
 )
