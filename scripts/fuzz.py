@@ -22,7 +22,8 @@ from cpmagic import compare
 from cpmagic.compare.entries import named_strategies
 from cpmagic.cube.notation import parse_moves
 from cpmagic.engines import AUTO, make_engine, parse_strategy
-from cpmagic.formats.load import load_square, ready_models
+from cpmagic.formats.load import ready_models
+from cpmagic.search.checking import check_all
 from cpmagic.formulas.answers import parse_answer
 from cpmagic.formulas.dimacs import Reader
 from cpmagic.numbers import Numbers
@@ -69,8 +70,8 @@ def targets(folder: Path) -> dict[str, Target]:
     strategies = "cpsat:symmetry=none,random_seed=1", "sat:encoding=order,solver=glucose4", "local", "auto"
     return {
         "grid": (grids, on_file(".txt", cpmagic.load)),
-        "square": (grids, on_file(".csv", lambda path: cpmagic.check(load_square(path)))),
-        "npy": ([written(lambda stream: np.save(stream, np.eye(2)))], on_file(".npy", load_square)),
+        "square": (grids, on_file(".csv", lambda path: list(check_all(path)))),
+        "npy": ([written(lambda stream: np.save(stream, np.eye(2)))], on_file(".npy", cpmagic.load)),
         "dat": ([b"3 2\n1 1 8\n2 2 5\n", b"3 3\n1 1 8\n2 2 5\n3 3 2"], on_file(".dat", cpmagic.load)),
         "toml": ([path.read_bytes() for path in ready_models().values()], on_file(".toml", cpmagic.load)),
         "numbers": on_text(Numbers.of, "1..9", "-4..4,7,7", "primes:2..200", "[5, 17; 29]"),

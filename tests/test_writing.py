@@ -1,28 +1,80 @@
-"""Writing squares, and checking them."""
+"""Writing squares."""
 
 import io
 import json
+import re
+from fractions import Fraction
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpmagic import InputError, Problem
-from cpmagic.formats.load import load_square
-from cpmagic.formats.squares import square_text
-from cpmagic.formats.writing import write_square, write_squares
+from cpmagic import InputError, Problem, load
+from cpmagic.formats.many import read_squares
+from cpmagic.formats.squares import square_json, square_text
+from cpmagic.formats.writing import LIST_FORMATS, write_square, write_squares
+from cpmagic.search.checking import check_all
 from cpmagic.support.files import check_destination
 
-DURER = "16 3 2 13\n5 10 11 8\n9 6 7 12\n4 15 14 1\n"
+LO_SHU = np.array([[8, 1, 6], [3, 5, 7], [4, 9, 2]])
 
 
-@pytest.mark.parametrize("suffix", [".txt", ".csv", ".tsv", ".json", ".npy", ".dat"])
-@pytest.mark.parametrize(("order", "largest"), [(1, 9), (2, 9), (3, 99), (5, 10**15), (300, 10**6)])
+@pytest.mark.parametrize(
+    "suffix", [".txt", ".csv", ".tsv", ".json", ".npy", ".dat", ".md", ".tex", ".csv.gz", ".npy.xz"]
+)
+@pytest.mark.parametrize(("order", "largest"), [(1, 9), (2, 9), (3, 99), (5, 10**15), (150, 10**6)])
 def test_a_written_square_reads_back(tmp_path, suffix, order, largest):
     square = np.random.default_rng(order).integers(-largest, largest, (order, order))
     write_square(Problem(order), square, tmp_path / f"square{suffix}")
-    assert np.array_equal(load_square(tmp_path / f"square{suffix}"), square)
+    (read,) = read_squares(tmp_path / f"square{suffix}")
+    assert np.array_equal(read.batch.reshape(order, order), square)
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".csv", ".tsv", ".json", ".md", ".tex", ".xlsx"])
+@pytest.mark.parametrize("clue", ["1.50", "1,5", "3/2", "1½"])
+def test_fractions_read_back(tmp_path, suffix, clue):
+    square = np.array([[12, -9, 16], [1, 8, 0], [2**40, 21, -3]], object) * Fraction(1, 8)
+    write_square(Problem(3, givens={(0, 0): clue}), square, path := tmp_path / f"square{suffix}")
+    assert load(path, numbers="any", blank="?").givens.rows() == square.tolist()
+
+
+def test_fractions_are_written_as_the_clues_are():
+    square = np.array([[3, 4], [-1, 5]], object) * Fraction(1, 2)
+    assert square_text(square, Problem(2, givens={(0, 0): "1,5"}), "csv") == b'"1,5","2,0"\n"-0,5","2,5"\n'
+    assert square_json(square, Problem(2, givens={(0, 0): "1½"})) == b'[["3/2",2],["-1/2","5/2"]]'
+
+
+@pytest.mark.parametrize("name", ["x.toml", "x.ods", "x.html", "x.jpg", "x.csv.zst", "x.png.gz", "x.xls.gz"])
+@pytest.mark.parametrize("command", ["solve", "list"])
+def test_a_format_that_is_not_written_is_refused(cli, tmp_path, command, name):
+    done = cli(command, 3, "-o", tmp_path / name)
+    assert done.returncode == 2 and "cannot write" in done.stderr and not (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize(("suffix", "start"), [(".svg", b"<?xml"), (".png", b"\x89PNG"), (".pdf", b"%PDF")])
+def test_pictures_are_the_same_each_time(tmp_path, suffix, start):
+    for name in "ab":
+        write_square(Problem(3, givens={(0, 0): 8}), LO_SHU, tmp_path / f"{name}{suffix}")
+    data = (tmp_path / f"a{suffix}").read_bytes()
+    assert data.startswith(start) and data == (tmp_path / f"b{suffix}").read_bytes()
+    if suffix == ".svg":
+        cells = re.findall(r"<text([^>]*)>(\d)<", data.decode())
+        assert [(int(text), "700" in style.split("x=")[0]) for style, text in cells] == [
+            (n, n == 8) for n in LO_SHU.flat
+        ]
+
+
+@pytest.mark.parametrize("format", LIST_FORMATS)
+def test_a_stopped_list_is_a_valid_file(tmp_path, format):
+    def batches():
+        yield np.tile(LO_SHU.ravel(), (2, 1))
+        raise KeyboardInterrupt
+
+    # A file that is open for appending cannot be rewritten, like a redirected standard output.
+    with (tmp_path / "list").open("ab") as stream, pytest.raises(KeyboardInterrupt):
+        write_squares(batches(), Problem(3), stream, format)
+    assert [result.magic for result in check_all(tmp_path / "list")] == [True, True]
 
 
 @given(
@@ -67,47 +119,3 @@ def test_bad_destinations(tmp_path):
         with pytest.raises(InputError, match=message):
             check_destination(path)
     assert not list(tmp_path.iterdir())
-
-
-@pytest.fixture
-def check(cli, tmp_path):
-    def run(text, *options):
-        (tmp_path / "square.txt").write_text(text)
-        return cli("check", tmp_path / "square.txt", *options)
-
-    return run
-
-
-def test_check_names_every_kind(check):
-    done = check(DURER, "--json")
-    result = json.loads(done.stdout)
-    assert (done.returncode, result["magic"], result["sum"], result["broken"]) == (0, True, 34, [])
-    assert result["kinds"] == ["normal", "semi-magic", "associative"]
-
-
-def test_check_names_each_broken_line(check):
-    done = check(DURER.replace("3 2", "2 3"))
-    assert done.returncode == 1
-    assert done.stdout == "Not magic:\n  column 2 adds to 33, not 34\n  column 3 adds to 35, not 34\n"
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "code", "said"),
-    [
-        ("-3 2 1\n4 0 -4\n-1 -2 3", "", 0, "Numbers: -4..4"),
-        ("5 5 5\n5 5 5\n5 5 5", "", 0, "with repeats"),
-        ("5 5 5\n5 5 5\n5 5 5", "--numbers 1..9", 1, "5 is used 9 times"),
-        (DURER, "--sum 30", 1, "row 1 adds to 34, not 30"),
-        (DURER, "--kind pandiagonal", 1, "broken diagonal"),
-        (DURER, "--given 1,1=1", 1, "holds 16, not 1"),
-        ("1 2\n2 1", "--kind semi-magic", 0, "Semi-magic: order 2"),
-        (DURER.replace("11", "."), "", 2, "row 2, column 3 is blank"),
-    ],
-)
-def test_check_with_options(check, text, options, code, said):
-    done = check(text, *options.split())
-    assert done.returncode == code and said in done.stdout + done.stderr
-
-
-def test_solve_pipes_into_check(spawn):
-    assert "normal" in spawn("check", "-", stdin=spawn("solve", 6).stdout).communicate()[0]

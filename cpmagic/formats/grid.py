@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cpmagic.clues import Cell, Clues
+from cpmagic.problem import Cell, Clues
 from cpmagic.formats import cells, margins
 from cpmagic.formats.cells import BLANK, EMPTY, FRACTION, HUGE, LETTER, WORD
 from cpmagic.formats.rows import Line, find_lines

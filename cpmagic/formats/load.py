@@ -178,11 +178,3 @@ def filled_square(draft: Draft, job: str) -> Clues:
         blank = place(gaps[0] if len(gaps) else len(clues), draft.order)
         raise InputError(f"{blank} is blank, but {job} needs a filled grid")
     return clues
-
-
-def load_square(path: PathLike) -> Any:
-    """The filled square in a file, or on standard input for "-"."""
-    draft = _read(path, None)
-    with naming(path):
-        clues = filled_square(draft, "check")
-    return clues.numbers.reshape(draft.order, -1) if clues.scale == 1 else clues.rows()

@@ -14,7 +14,7 @@ from cpmagic.formats.csplib import is_instance, read_instance
 from cpmagic.formats.grid import Grid, array_grid, read_grid
 from cpmagic.formats.model import Draft, is_model, read_model
 from cpmagic.formats.text import text_of
-from cpmagic.formats.workbook import sheet_texts
+from cpmagic.formats.workbook import sheet_text
 from cpmagic.support.compression import split_suffix
 from cpmagic.support.errors import InputError, LimitError, quoted
 from cpmagic.support.files import PathLike
@@ -84,36 +84,25 @@ def read_draft(data: bytes, path: PathLike, blank: Any = None) -> Draft:
     """The puzzle in a file's bytes."""
     check_readable(data)
     if data.startswith(NPY_MAGIC):
-        return _draft_of(array_grid(_array(data), blank))
+        return draft_of(array_grid(read_array(data), blank))
     if data.startswith(ZIP_MAGIC):
-        return _draft_of(_workbook_grid(data, blank))
+        return draft_of(read_grid(sheet_text(data), blank))
     text, suffix = text_of(data), split_suffix(path)[0].suffix.lower()
     if suffix == ".toml" or is_model(text):
         return read_model(text, blank)
     if is_instance(text, named_dat=suffix == ".dat"):
         clues, titles = read_instance(text)
         return Draft(clues.order, givens=clues, title_lines=titles)
-    return _draft_of(read_grid(text, blank))
+    return draft_of(read_grid(text, blank))
 
 
-def _draft_of(grid: Grid) -> Draft:
+def draft_of(grid: Grid) -> Draft:
     return Draft(len(grid.values), grid, title=grid.title)
 
 
-def _array(data: bytes) -> NDArray[Any]:
+def read_array(data: bytes) -> NDArray[Any]:
     try:
         array: NDArray[Any] = np.load(io.BytesIO(data), allow_pickle=False)
     except Exception as error:  # a damaged header fails in NumPy, tokenize or ast, each in its own way
         raise InputError(f"cannot read the array: {quoted(error, 100)}") from None
     return array[0] if array.ndim == 3 and len(array) == 1 else array
-
-
-def _workbook_grid(data: bytes, blank: Any) -> Grid:
-    """The grid on the one sheet that has numbers."""
-    sheets = sheet_texts(data)
-    if len(sheets) > 1:
-        first, second, *_ = map(quoted, sheets)
-        raise InputError(
-            f"the sheets {first} and {second} both hold numbers; save the puzzle's sheet on its own"
-        )
-    return read_grid("".join(sheets.values()), blank)

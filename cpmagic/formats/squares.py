@@ -42,7 +42,7 @@ def list_text(batch: Batch, problem: Problem, format: str) -> Iterator[bytes]:
     """Squares of `problem.scaled()`, each on a line of its own or, as a grid, under an empty line."""
     for chunk in _chunks(batch.reshape(len(batch), problem.size)):
         shaped = chunk if format in ("csv", "tsv") else chunk.reshape(-1, problem.order, problem.order)
-        if getattr(problem, "scale", 1) == 1:
+        if problem.scale == 1:
             lines = _lines(_whole_fields(shaped, problem.numbers.low, problem.numbers.high, format))
         else:
             different, ranks = np.unique(shaped, return_inverse=True)
@@ -65,8 +65,8 @@ def _fraction_fields(numbers: NDArray[Any], problem: Problem | None, format: str
     texts = cell_texts(numbers.reshape(1, -1), problem)[0]
     if format in ("json", "jsonl"):
         texts = [
-            str(number) if number.denominator == 1 else f'"{text.replace(",", ".")}"'
-            for number, text in zip(numbers.flat, texts, strict=True)
+            str(number) if number.denominator == 1 else f'"{problem.plain(number) if problem else number}"'
+            for number in numbers.flat
         ]
     elif format == "csv":
         texts = [f'"{text}"' if "," in text else text for text in texts]
@@ -130,28 +130,3 @@ def _packed(text: Bytes) -> bytes:
 def _chunks(rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
     step = max(1, _CHUNK // rows.shape[1])
     return (rows[start : start + step] for start in range(0, len(rows), step))
-
-
-# Until their callers have moved to `writing`.
-def check_destination(path: Any) -> None:
-    from cpmagic.support import files
-
-    files.check_destination(path)
-
-
-def write_square(square: Square, path: Any) -> None:
-    from cpmagic.formats import writing
-
-    writing.write_square(Problem(len(square)), square, path)
-
-
-def format_for(path: Any) -> str:
-    from cpmagic.formats import writing
-
-    return writing.list_format(path, None, Problem(1))
-
-
-def write_squares(*arguments: Any) -> int:
-    from cpmagic.formats import writing
-
-    return writing.write_squares(*arguments)

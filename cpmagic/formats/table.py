@@ -243,19 +243,19 @@ def _with_corner(row: _Row, width: int, separator: str) -> _Row:
 
 
 def _as_totals(row: _Row, above: _Row, separator: str) -> _Row:
-    """Fits a last row that repeats one total to the rows above, whatever it has in the corners."""
-    label = re.match(rf"\W*{TOTAL}\b", row.line.text)
-    totals = row.values[1:] if label else row.values
-    width = len(above.values)
-    if len(totals) < 3 or totals[0] < FRACTION or (totals != totals[0]).any():
+    """Fits a last row that repeats one total to the row above, whatever it has in the corners."""
+    labelled, width = bool(re.match(rf"\W*{TOTAL}\b", row.line.text)), len(above.values)
+    totals = row.values[1:] if labelled else row.values
+    if len(totals) < 3 or totals[0] < UNSURE or (totals != totals[0]).any():
         return row
-    if separator == SPACES and abs(len(totals) - width) <= 1 and above.values[0] != WORD and totals[0] != 0:
-        text = " ".join(cells.split(row.line.text, SPACES)[-1:] * width)
-        if label or totals[0] == above.values[-1]:
-            return _Row(row.line._replace(text=text), np.full(width, totals[0]))
-    if label and above.values[0] == EMPTY and len(row.values) == width:
-        return _Row(row.line, np.r_[EMPTY, totals])
-    return row
+    if separator != SPACES:
+        in_margin = labelled and above.values[0] == EMPTY and len(row.values) == width
+        return _Row(row.line, np.r_[EMPTY, totals]) if in_margin else row
+    total, *others = set(cells.split(row.line.text, SPACES)[-len(totals) :])
+    continues_column = total == cells.split(above.line.text, SPACES)[-1] != "0"
+    if others or abs(len(totals) - width) > 1 or above.values[0] == WORD or not (labelled or continues_column):
+        return row
+    return _Row(row.line._replace(text=" ".join([total] * width)), np.full(width, totals[0]))
 
 
 def _exact(table: Table) -> Table:

@@ -22,8 +22,8 @@ MAX_CELLS = 30_000_000
 _EXACT = 10**15  # a spreadsheet keeps 15 digits
 
 
-def sheet_texts(data: bytes) -> dict[str, str]:
-    """Each sheet that holds a number, by name, as lines of cells between tabs. A line is a row of the sheet."""
+def sheet_text(data: bytes) -> str:
+    """The one sheet that holds numbers, as a line for each row with tabs between its cells."""
     import openpyxl
 
     try:
@@ -39,7 +39,11 @@ def sheet_texts(data: bytes) -> dict[str, str]:
         raise
     except Exception as error:  # a damaged workbook fails in zipfile, the XML parser or openpyxl
         raise InputError(f"cannot read it as an .xlsx workbook: {quoted(error, 100)}") from None
-    return {name: text for name, text in texts.items() if re.search(r"(?m)(^|\t)-?[\d./]+(\t|$)", text)}
+    names = [name for name, text in texts.items() if re.search(r"(?m)(^|\t)-?[\d./]+(\t|$)", text)]
+    if len(names) > 1:
+        first, second = map(quoted, names[:2])
+        raise InputError(f"the sheets {first} and {second} both hold numbers; save the puzzle's on its own")
+    return texts[names[0]] if names else next(iter(texts.values()), "")
 
 
 def _sheet_text(sheet: Any) -> str:

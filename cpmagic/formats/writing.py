@@ -68,7 +68,7 @@ def _check_format(format: str, choices: tuple[str, ...], what: str, problem: Pro
         raise InputError(
             f"cannot write {what} as .{format}; the choices are {names}, or those in .gz, .xz or .bz2"
         )
-    if format == "npy" and getattr(problem, "scale", 1) != 1:
+    if format == "npy" and problem.scale != 1:
         raise InputError(".npy cannot hold fractions exactly; write .csv or .json")
     if format == "xlsx" and problem.order > workbook.MAX_ORDER:
         raise LimitError(f"a workbook may hold squares of order {workbook.MAX_ORDER}; write .csv")
@@ -118,7 +118,7 @@ def write_squares(batches: Iterable[Batch], problem: Problem, stream: BinaryIO, 
     if list_format(None, format, problem) == "npy":
         _write_npy(batches, (-1, n, n), _smallest_type(problem.numbers.low, problem.numbers.high), stream)
     elif format == "xlsx":
-        if getattr(problem, "scale", 1) != 1:
+        if problem.scale != 1:
             batches = map(problem.unscaled, batches)
         flat = (batch.reshape(len(batch), problem.size) for batch in batches)
         workbook.write_rows((row for batch in flat for row in workbook.cell_values(batch, problem)), stream)

@@ -7,8 +7,8 @@ import numpy as np
 from bench.harness import Row, cpmagic, expect, job, seconds, versus
 
 from cpmagic import Problem, solve
-from cpmagic.formats.load import load_square
-from cpmagic.formats.squares import write_square, write_squares
+from cpmagic.formats.many import read_squares
+from cpmagic.formats.writing import write_square, write_squares
 
 ORDER = 3000
 
@@ -23,10 +23,10 @@ def _cpu(work):
 def large_files(setup):
     square, path = solve(ORDER).square, setup.scratch / "large.csv"
     theirs, _ = _cpu(lambda: np.savetxt(path, square, "%d", ","))
-    ours, _ = _cpu(lambda: write_square(square, path))
+    ours, _ = _cpu(lambda: write_square(Problem(ORDER), square, path))
     yield versus(f"Write order {ORDER} as CSV", ours, "`np.savetxt`", theirs, "CPU s")
     theirs, _ = _cpu(lambda: np.loadtxt(path, np.int64, delimiter=","))
-    ours, read = _cpu(lambda: load_square(path))
+    ours, read = _cpu(lambda: next(read_squares(path)).batch.reshape(square.shape))
     expect(np.array_equal(read, square), True)
     yield versus(f"Read order {ORDER} from CSV of unknown layout", ours, "`np.loadtxt`", theirs, "CPU s")
     checked = cpmagic("check", path, "--json")
@@ -41,5 +41,5 @@ def list_formats(_setup):
     batch = np.random.default_rng(0).permuted(np.tile(np.arange(1, 26, dtype=np.int8), (100_000, 1)), axis=1)
     for format in ("csv", "grid", "jsonl"):
         with open(os.devnull, "wb") as sink:  # noqa: PTH123
-            cpu, written = _cpu(lambda: write_squares([batch] * 20, Problem(5), sink, format))  # noqa: B023
-        yield Row(f"Spell order-5 grids as {format}", f"{written / cpu / 1e6:.1f} million a CPU s")
+            cpu, _ = _cpu(lambda: write_squares([batch] * 20, Problem(5), sink, format))  # noqa: B023
+        yield Row(f"Spell order-5 grids as {format}", f"{20 * len(batch) / cpu / 1e6:.1f} million a CPU s")
