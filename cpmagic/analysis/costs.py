@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from cpmagic.analysis.divisors import possible_products
-from cpmagic.expressions import Linear, cell_name
+from cpmagic.problem.expressions import Linear, cell_name
 from cpmagic.numbers import Number, Numbers, simplest
 from cpmagic.problem import Problem
 from cpmagic.result import Square

@@ -118,6 +118,10 @@ class Notation:
         tails = [tail for text in texts if (tail := re.search(r"([.,])(\d{1,17})$", plain_signs(text)))]
         return cls(max(len(tail[2]) for tail in tails), tails[0][1]) if tails else cls()
 
+    def __bool__(self) -> bool:
+        """Whether it says more than the default, which is plain fractions."""
+        return self != Notation()
+
     def spell(self, number: Number) -> str:
         """A number in this notation, or as a fraction if no decimal is exactly that number."""
         if not isinstance(number, Fraction):

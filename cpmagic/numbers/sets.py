@@ -25,6 +25,7 @@ class Numbers:
 
     endless = False
     is_any = False
+    notation = Notation()  # how the user wrote them
 
     def __init__(self, lows: Ints, highs: Ints, scale: int = 1) -> None:
         """The sum of the ranges `lows[i]..highs[i]`, which may overlap."""
@@ -47,8 +48,10 @@ class Numbers:
         if isinstance(source, Numbers):
             return source
         if isinstance(source, str):
-            is_any = plain_signs(source).strip().lower() == "any"
-            return Endless(()) if is_any else cls.of_ranges(read_ranges(source))
+            if plain_signs(source).strip().lower() == "any":
+                return Endless(())
+            numbers = cls.of_ranges(read_ranges(source))
+            return numbers._written_as(re.findall(r"[\d/]*\.?[\d/]+", source.replace("..", " ")))
         if isinstance(source, range) and source:
             low, high = sorted(whole(end, "a number") for end in (source[0], source[-1]))
             return cls.of_ranges([Range(low, high, abs(source.step))])
@@ -59,9 +62,14 @@ class Numbers:
             return cls(ordered[np.r_[0, breaks + 1]], ordered[np.r_[breaks, -1]])
         if not isinstance(source, Iterable) or isinstance(source, bytes):
             raise InputError(f"numbers must be a list or text such as 1..9, not {quoted(source)}")
-        listed = source.flat if isinstance(source, np.ndarray) else source
+        listed = list(source.flat if isinstance(source, np.ndarray) else source)
         values, scale = over_one_scale([exact(value, "a number") for value in listed])
-        return cls(values, values, scale)
+        return cls(values, values, scale)._written_as(listed)
+
+    def _written_as(self, written: Iterable[object]) -> "Numbers":
+        if self.scale > 1:
+            self.notation = Notation.of(written)
+        return self
 
     @classmethod
     def of_ranges(cls, ranges: list[Range]) -> "Numbers":
@@ -80,7 +88,9 @@ class Numbers:
         return self.size == self.different
 
     def once_each(self) -> "Numbers":
-        return Numbers(self.lows, self.highs, self.scale)
+        once = Numbers(self.lows, self.highs, self.scale)
+        once.notation = self.notation
+        return once
 
     def times(self, factor: int) -> "Numbers":
         """Each number multiplied by `factor`."""
@@ -220,7 +230,7 @@ class Numbers:
         if self.scale == 1 and (self.size <= 30 or self.copies.sum() <= 6):
             # The space keeps 1..12,500 from looking like one range.
             return re.sub(r"^(-?\d+\.\.\d{1,3}),(\d{3})$", r"\1, \2", str(self))
-        spell = Notation((notation or Notation()).places).spell
+        spell = Notation((notation or self.notation).places).spell
         if self.size <= 16:
             return ",".join(spell(Fraction(value, self.scale)) for value in self.multiset().tolist())
         low, high = (Fraction(end, self.scale) for end in (self.low, self.high))

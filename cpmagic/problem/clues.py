@@ -103,7 +103,7 @@ class Clues(Mapping[Cell, Number]):
         """These clues and the other's, which must agree where both give a cell."""
         scale = common_scale([self.scale, other.scale])
         numbers = [multiplied(clues.numbers, scale // clues.scale) for clues in (self, other)]
-        notation = other.notation if self.notation == Notation() and self.scale == 1 else self.notation
+        notation = self.notation or other.notation
         return Clues(self.order, np.r_[self.cells, other.cells], np.concatenate(numbers), scale, notation)
 
     def overridden(self, other: "Clues") -> "Clues":

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cpmagic.clues import Cell, Clues, cell_index
-from cpmagic.expressions import Linear, Parser, read_expression
+from cpmagic.problem.clues import Cell, Clues, cell_index
+from cpmagic.problem.expressions import Linear, Parser, read_expression
 from cpmagic.kinds import Relation, Rules, literal
 from cpmagic.numbers import Number, Numbers, exact, simplest
 from cpmagic.numbers.ranges import read_ranges

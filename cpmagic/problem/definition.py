@@ -12,22 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cpmagic.clues import Cell, Clues, Givens, cell_index, place, tidy_unknowns
-from cpmagic.conditions import Condition, ExtraSum, Objective
+from cpmagic.problem.arguments import check_numbers, check_objective, check_own_rules, checked_order, several, stated_numbers
+from cpmagic.problem.storage import as_arguments, as_data, oldest_format
+from cpmagic.problem.clues import Cell, Clues, Givens, cell_index, place, tidy_unknowns
+from cpmagic.problem.conditions import Condition, ExtraSum, Objective
 from cpmagic.kinds import PRODUCT, Rules, Survey, rules_of, survey, tidy_kinds
 from cpmagic.numbers import Ints, Notation, Number, Numbers, exact, simplest, whole
 from cpmagic.numbers.sets import common_scale
 from cpmagic.support.errors import InputError, LimitError, quoted, unknown
 from cpmagic.support.limits import MAX_MAGNITUDE, MAX_ORDER
-
-__all__ = ["Cell", "Clues", "ExtraSum", "Problem", "as_problem", "cell_index", "place"]
-
-log = logging.getLogger("cpmagic")
-
-_FIRST_KINDS = {
-    "semi-magic", "pandiagonal", "associative", "ultramagic", "compact", "most-perfect", "concentric", "bimagic"
-}  # fmt: skip
-
 
 @dataclass(frozen=True, init=False)
 class Problem:
@@ -50,6 +43,12 @@ class Problem:
     nearest: Clues | None
     unit: int = field(repr=False)
 
+    # These follow from the arguments.
+    conditions: tuple[Condition, ...] = field(init=False, compare=False, repr=False)
+    objective: Objective | None = field(init=False, compare=False, repr=False)  # only `solve` looks at it
+    notation: Notation = field(init=False, compare=False, repr=False)
+    _stated: dict[str, Any] = field(init=False, compare=False, repr=False)  # None where a default applies
+
     def __init__(
         self,
         order: int,
@@ -68,19 +67,20 @@ class Problem:
         blank: Number | str | None = None,
         unit: int = 1,
     ) -> None:
-        order = _checked_order(order)
-        kinds = tidy_kinds(_several(kinds, "kinds", str), order)
+        order = checked_order(order)
+        kinds = tidy_kinds(several(kinds, "kinds", str), order)
         clues = Clues.of(order, () if givens is None else givens, blank)
         if repeats not in (None, True, False):
             raise InputError(f"`repeats` must be true or false, not {quoted(repeats)}")
-        stated = _stated_numbers(numbers, clues)
+        stated = stated_numbers(numbers, clues)
         pool = stated or Numbers.of(range(1, order * order + 1))
         may_repeat = pool.is_any if repeats is None else bool(repeats)
         if pool.is_any and "multiplicative" in kinds:
             pool = Numbers.of("1..")
-        conditions = tuple(Condition.read(text, order) for text in _several(where, "where", str))
+        conditions = tuple(Condition.read(text, order) for text in several(where, "where", str))
         target = None if nearest is None else Clues.of_grid(order, nearest, "`nearest`")
         objective = Objective.read(order, minimize, maximize, target)
+        has_constants = conditions or objective or survey(order, kinds).totals
         vars(self).update(
             order=order,
             kinds=kinds,
@@ -88,69 +88,21 @@ class Problem:
             numbers=pool.once_each() if may_repeat else pool,
             sum=None if sum is None else exact(sum, "the sum"),
             repeats=may_repeat,
-            sums=tuple(extra.checked(order) for extra in _several(sums, "sums", ExtraSum)),
+            sums=tuple(extra.checked(order) for extra in several(sums, "sums", ExtraSum)),
             where=tuple(condition.text for condition in conditions),
             unknowns=tidy_unknowns({} if unknowns is None else unknowns, order),
             minimize=minimize,
             maximize=maximize,
             nearest=target,
-            _objective=objective,
-            unit=whole(unit, "the unit") if conditions or objective or survey(order, kinds).totals else 1,
-            _conditions=conditions,
+            unit=whole(unit, "the unit") if has_constants else 1,
+            conditions=conditions,
+            objective=objective,
+            notation=clues.notation or pool.notation or (target and target.notation) or Notation.of([sum]),
             _stated={"numbers": stated, "repeats": repeats},
         )
-        vars(self)["_notation"] = _notation(self, numbers, sum)
-        self._check_numbers()
-        self._check_rules()
-
-    def _check_numbers(self) -> None:
-        numbers, clues, n = self.numbers, self.givens, self.order
-        if self.multiplicative and (self.scale > 1 or (numbers.least or 0) < 1):
-            raise InputError("a multiplicative square needs positive whole numbers, and a whole product")
-        if not self.endless:
-            if not self.repeats and numbers.size < self.size:
-                raise InputError(
-                    f"order {n} needs {self.size} numbers, but {numbers.brief()} has only {numbers.size}; "
-                    "give more with `numbers`, or allow `repeats`"
-                )
-            power = max(1, *self.powers)
-            raised = {1: "", 2: " squared", 3: " cubed"}.get(power, f" to the power {power}")
-            if self.size * numbers.largest**power > MAX_MAGNITUDE:
-                raise LimitError(
-                    f"{numbers.largest} is too large for order {n}: the number of cells times the largest "
-                    f"number{raised} is past the limit of {MAX_MAGNITUDE:.0e}"
-                )
-        strangers = np.flatnonzero(numbers.copies_of(clues.numbers, clues.scale) == 0)
-        if len(strangers):
-            at = strangers[0]
-            raise InputError(
-                f"{self.spell(clues.number(at))} at {place(clues.cells[at], n)} is not in {numbers.brief()}; "
-                "say which numbers the square may use with `numbers`"
-            )
-
-    def _check_rules(self) -> None:
-        if self.objective and self.objective.expression.line:
-            if not self.has_line_sum:
-                raise InputError("the objective uses S, but no line of a free square is ruled")
-            if self.multiplicative and self.objective.expression.weights:
-                raise InputError("the objective is not linear: in a multiplicative square S is a product")
-        for rules in self.extra_rules():
-            name = quoted(rules.name(0, self.order), 80)
-            if rules.share and self.multiplicative:
-                raise InputError(
-                    f"{name} is not linear, as S is a product in a multiplicative square; `sum` sets the product"
-                )
-            if rules.share and not self.has_line_sum:
-                raise InputError(
-                    f"{name} uses S, but no line of a free square is ruled; set S by an equation or with `sum`"
-                )
-            weight = abs(rules.share) * self.order + (
-                0 if rules.weights is None else int(abs(rules.weights).sum())
-            )
-            if not rules.plain and not self.endless and weight * self.numbers.largest > MAX_MAGNITUDE:
-                raise LimitError(
-                    f"over these numbers, {name} can add up past the limit of {MAX_MAGNITUDE:.0e}"
-                )
+        check_numbers(self)
+        check_own_rules(self)
+        check_objective(self)
 
     # What is asked
 
@@ -158,16 +110,6 @@ class Problem:
     def size(self) -> int:
         """The number of cells."""
         return self.order * self.order
-
-    @property
-    def conditions(self) -> tuple[Condition, ...]:
-        """The texts of `where`, parsed."""
-        return vars(self)["_conditions"]  # type: ignore[no-any-return]
-
-    @property
-    def objective(self) -> Objective | None:
-        """What makes one square better than another. Only `solve` looks at it."""
-        return vars(self)["_objective"]  # type: ignore[no-any-return]
 
     @property
     def multiplicative(self) -> bool:
@@ -335,11 +277,6 @@ class Problem:
         """Numbers of the scaled problem as the user's: the array itself, or one of Fractions."""
         return array if self.scale == 1 else array.astype(object) * Fraction(1, self.scale)
 
-    @property
-    def notation(self) -> Notation:
-        """How the user wrote the clues or, if they are whole, the numbers or the sum."""
-        return vars(self)["_notation"]  # type: ignore[no-any-return]
-
     def spell(self, number: Number) -> str:
         """One of the user's numbers, written in their notation."""
         return self.notation.spell(number)
@@ -348,13 +285,13 @@ class Problem:
 
     def replace(self, **changes: Any) -> "Problem":
         """The same problem with some arguments changed. What was left to its default still is."""
-        arguments = {part.name: getattr(self, part.name) for part in fields(self)} | vars(self)["_stated"]
+        arguments = {part.name: getattr(self, part.name) for part in fields(self) if part.init} | self._stated
         for name in changes:
             if name not in arguments:
                 raise unknown("argument", name, [known for known in arguments if known != "unit"])
         changed = Problem(**arguments | changes)
-        if self.notation != Notation() and "unit" not in changes:
-            vars(changed)["_notation"] = self.notation
+        if "unit" not in changes:
+            vars(changed)["notation"] = changed.notation or self.notation
         return changed
 
     def within(self, low: Number, high: Number) -> "Problem | None":
@@ -369,56 +306,21 @@ class Problem:
     @property
     def format(self) -> int:
         """The oldest format of models and exported formulas that can hold this problem."""
-        is_new = (
-            self.where or self.objective or self.unknowns or self.endless or self.scale > 1 or self.unit > 1
-        )
-        return 2 if is_new or not _FIRST_KINDS.issuperset(self.kinds) else 1
+        return oldest_format(self)
 
     def plain(self, number: Number) -> int | str:
         """A number for JSON or TOML: itself if it is whole, and otherwise text."""
         return int(number) if number.denominator == 1 else Notation(self.notation.places).spell(number)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data for JSON, with 1-based cells, as stored files hold it.
-
-        The later keys appear only when used, so that a stored problem without them keeps its digest.
-        """
-        later = {
-            "where": list(self.where),
-            "unknowns": {letter: _from_one(cells) for letter, cells in self.unknowns.items()},
-            "minimize": self.minimize,
-            "maximize": self.maximize,
-            "nearest": self.nearest and [[self.plain(x) for x in row] for row in self.nearest.rows()],
-            "unit": self.unit if self.unit > 1 else None,
-        }
-        return {
-            "order": self.order,
-            "kinds": list(self.kinds),
-            "givens": [
-                [row + 1, column + 1, self.plain(value)] for (row, column), value in self.givens.items()
-            ],
-            "numbers": str(self.numbers),
-            "sum": None if self.sum is None else self.plain(self.sum),
-            "repeats": self.repeats,
-            "sums": [
-                {
-                    "cells": _from_one(extra.cells),
-                    "total": None if extra.total is None else self.plain(extra.total),
-                    "share": str(extra.share),
-                    "name": extra.name,
-                }
-                for extra in self.sums
-            ],
-        } | {key: value for key, value in later.items() if value}
+        """Plain data for JSON, with 1-based cells, as stored files hold it."""
+        return as_data(self)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Problem":
         """The inverse of `to_dict`."""
         try:
-            givens = [((row - 1, column - 1), value) for row, column, value in data["givens"]]
-            sums = [ExtraSum(**extra | {"cells": _from_zero(extra["cells"])}) for extra in data["sums"]]
-            unknowns = {letter: _from_zero(cells) for letter, cells in data.get("unknowns", {}).items()}
-            return cls(**{**data, "givens": givens, "sums": sums, "unknowns": unknowns})
+            return cls(**as_arguments(data))
         except InputError:
             raise
         except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -431,7 +333,7 @@ class Problem:
 
     def describe(self, line_sum: Number | None = None) -> str:
         """The problem in a line, with the `line_sum` that was found if the problem leaves it open."""
-        numbers = self.numbers.brief(self.notation)
+        numbers = self.numbers.brief()
         words = [f"order {self.order}", *self.kinds]
         if self.numbers.is_any:
             words.append("any numbers" if self.repeats else "any different numbers")
@@ -440,7 +342,7 @@ class Problem:
             if self.repeats:
                 words.append("repeats")
         known = self.line_sum(self.sum_power)
-        if known is not None and (self.sum is not None or (known * self.scale).denominator == 1):
+        if known is not None and (known * self.scale).denominator == 1:
             line_sum = simplest(known)
         if line_sum is not None:
             words.append(f"line {'product' if self.multiplicative else 'sum'} {self.spell(line_sum)}")
@@ -457,51 +359,6 @@ def as_problem(problem: Problem | int) -> Problem:
     return problem if isinstance(problem, Problem) else Problem(problem)
 
 
-def _checked_order(order: object) -> int:
-    n = whole(order, "the order")
-    if n < 1:
-        raise InputError(f"the order must be 1 or more, not {n}")
-    if n > MAX_ORDER:
-        raise LimitError(f"order {n} is past the limit of {MAX_ORDER}")
-    return n
-
-
-def _several(things: Any, what: str, kind: type) -> list[Any]:
-    """A list of things of one type. One alone, or None, will do for a list."""
-    if things is None or isinstance(things, kind):
-        return [] if things is None else [things]
-    listed = list(things) if isinstance(things, Iterable) else [things]
-    for thing in listed:
-        if not isinstance(thing, kind):
-            raise InputError(
-                f"each of {what} must be {'text' if kind is str else 'an ExtraSum'}, not {quoted(thing)}"
-            )
-    return listed
-
-
-def _stated_numbers(numbers: Any, clues: Clues) -> Numbers | None:
-    """None stands for 1..n². A clue outside those states that any numbers will do."""
-    if numbers is not None:
-        return Numbers.of(numbers)
-    size = clues.order**2
-    outside = np.flatnonzero(
-        (clues.numbers % clues.scale != 0) | (clues.numbers < 1) | (clues.numbers // clues.scale > size)
-    )
-    if not len(outside):
-        return None
-    clue = clues.notation.spell(clues.number(outside[0]))
-    log.info("The clue %s is not in 1..%d, so any numbers may be used; `numbers` says which.", clue, size)
-    return Numbers.of("any")
-
-
-def _notation(problem: Problem, numbers: object, line_sum: object) -> Notation:
-    if problem.givens.scale > 1 or problem.scale == 1:
-        return problem.givens.notation
-    if isinstance(numbers, str):
-        numbers = re.findall(r"[\d/]*\.?[\d/]+", numbers.replace("..", " "))
-    return Notation.of([line_sum, *(numbers if isinstance(numbers, list | tuple) else ())])
-
-
 def _root(product: int, order: int) -> Fraction:
     """The line product. If it is not whole, and so there is no square, the half-way point near it."""
     root = 1 << -(-product.bit_length() // order)
@@ -510,9 +367,3 @@ def _root(product: int, order: int) -> Fraction:
     return Fraction(root) if root**order == product else root + Fraction(1, 2)
 
 
-def _from_one(cells: Iterable[Cell]) -> list[list[int]]:
-    return [[row + 1, column + 1] for row, column in cells]
-
-
-def _from_zero(cells: Iterable[list[int]]) -> tuple[Cell, ...]:
-    return tuple((row - 1, column - 1) for row, column in cells)
