@@ -8,6 +8,7 @@ import pytest
 import cpmagic
 from cpmagic import ExtraSum, InputError, Problem
 from cpmagic.formats.load import load_model, ready_models
+from cpmagic.formats.model import model_text
 
 FRANKLIN = """
 52 61  4 13 20 29 36 45
@@ -34,16 +35,21 @@ def model(tmp_path):
 def test_ready_models_give_what_they_expect(name):
     ready = load_model(name)
     assert ready.title and ready.expected.source
+    if ready.problem.objective:
+        best = cpmagic.solve(ready.problem, workers=1)
+        assert (best.objective, best.optimal) == (ready.expected.objective, True)
+        return
     computed = ready.expected.source.startswith("computed")
     for strategy in ("cpsat", "cells") if computed else ("cells",):
         count = cpmagic.count(ready.problem, strategy, workers=1)
-        assert (count.squares, count.classes) == (ready.expected.squares, ready.expected.classes)
+        assert count.squares == ready.expected.squares and ready.expected.classes in (None, count.classes)
 
 
 def test_franklins_own_square_fits_the_model(cli, tmp_path):
     (tmp_path / "franklin.txt").write_text(FRANKLIN)
     assert cli("check", tmp_path / "franklin.txt", "--problem", "franklin8").returncode == 0
-    assert cli("check", tmp_path / "franklin.txt").returncode == 1
+    plain = cli("check", tmp_path / "franklin.txt", "--json")
+    assert plain.returncode == 1 and json.loads(plain.stdout)["kinds"] == ["semi-magic", "franklin"]
 
 
 def test_models_command(cli, model):
@@ -78,6 +84,29 @@ def test_every_key(model):
     givens = {(0, 0): 0, (2, 2): 20, (0, 1): 3, (1, 0): 4}
     assert read.problem == Problem(3, ["semi-magic"], givens, "0..7,20", 16, True, sums)
     assert (read.title, read.expected.status, read.expected.squares) == ("All", "found", 17753889197660635632)
+
+
+def test_the_later_keys(model):
+    read = model("""
+        grid = "-1 0.5 a / -1 -1 -1 / a -1 -1"
+        blank = -1
+        givens = [[2, 2, 0.1], "3,3=1/3"]
+        sum = 0.3
+        where = "r1c1 < r1c2"
+        minimize = "r2c1"
+    """)
+    givens = {(0, 1): "1/2", (1, 1): "1/10", (2, 2): "1/3"}
+    letters = {"a": [(0, 2), (2, 0)]}
+    assert read.problem == Problem(3, (), givens, "any", "3/10", None, (), "r1c1 < r1c2", letters, minimize="r2c1")
+    nearest = model("grid = [[0, 1], [2, 3]]\nnearest = true").problem
+    assert nearest == Problem(2, nearest=[[0, 1], [2, 3]])
+
+
+@pytest.mark.parametrize("name", ready_models())
+def test_ready_models_are_written_back_and_state_their_format(name, model):
+    ready = load_model(name)
+    assert model(model_text(ready)) == ready
+    assert f"format = {ready.problem.format}\n" in ready_models()[name].read_text(encoding="utf-8")
 
 
 def test_the_expected_result_goes_with_a_change_of_problem():

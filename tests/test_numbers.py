@@ -14,12 +14,16 @@ from cpmagic.analysis.form import normal_form
 from cpmagic.numbers import Notation, Numbers, exact
 
 
-@pytest.mark.parametrize("value", ["1.5", "1,5", "3/2", "1 1/2", "1½", "1 ½", "３／２", "+1.50", 1.5, Decimal("1.5")])
+@pytest.mark.parametrize(
+    "value", ["1.5", "1,5", "3/2", "1 1/2", "1½", "1 ½", "３／２", "+1.50", 1.5, Decimal("1.5")]
+)
 def test_one_and_a_half(value):
     assert exact(value, "it") == Fraction(3, 2)
 
 
-@pytest.mark.parametrize("value", ["1.000", "1,250", "10²", "1/0", "1e5", "1.2.3", "", 1 / 3, True, None, float("inf")])
+@pytest.mark.parametrize(
+    "value", ["1.000", "1,250", "10²", "1/0", "1e5", "1.2.3", "", 1 / 3, True, None, float("inf")]
+)
 def test_doubtful_numbers_are_refused(value):
     with pytest.raises(InputError):
         exact(value, "it")

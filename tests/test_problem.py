@@ -185,9 +185,16 @@ def test_a_clue_outside_the_normal_numbers_means_any(clue, is_any):
 
 
 def test_fractions_are_scaled_with_their_conditions():
-    problem = Problem(3, givens={(0, 0): 0.2}, numbers="0.1,0.2,...,0.9", where=["r1c2 < 0.9", "r1c3 in 0.6,1"])
+    problem = Problem(
+        3, givens={(0, 0): 0.2}, numbers="0.1,0.2,...,0.9", where=["r1c2 < 0.9", "r1c3 in 0.6,1"]
+    )
     whole, lo_shu = problem.scaled(), np.array([[2, 7, 6, 9, 5, 1, 4, 3, 8], [2, 9, 4, 7, 5, 3, 6, 1, 8]])
-    assert (problem.scale, whole.scale, whole.numbers, dict(whole.givens)) == (10, 1, Numbers.of("1..9"), {(0, 0): 2})
+    assert (problem.scale, whole.scale, whole.numbers, dict(whole.givens)) == (
+        10,
+        1,
+        Numbers.of("1..9"),
+        {(0, 0): 2},
+    )
     assert valid(whole, lo_shu).tolist() == valid(problem, problem.unscaled(lo_shu)).tolist() == [True, False]
     assert problem.givens[0, 0] == Fraction(1, 5) and problem.spell(1) == "1.0"
 
@@ -198,7 +205,10 @@ def test_fractions_are_scaled_with_their_conditions():
         (Problem(3), "order 3, numbers 1..9, line sum 15"),
         (Problem(3, numbers="1..12,500"), "order 3, numbers 1..12, 500"),
         (Problem(3, givens={(0, 0): "1,5"}, sum=6), "order 3, any numbers, line sum 6,0, 1 clue"),
-        (Problem(3, "multiplicative", numbers="1..", sum=216), "order 3, multiplicative, numbers 1.., line product 216"),
+        (
+            Problem(3, "multiplicative", numbers="1..", sum=216),
+            "order 3, multiplicative, numbers 1.., line product 216",
+        ),
         (Problem(2, "free", where=["r1c1 = 1", "r1c2 > 2"]), "order 2, free, numbers 1..4, 2 conditions"),
     ],
 )
@@ -206,8 +216,27 @@ def test_a_problem_states_what_it_is_about(problem, words):
     assert str(problem) == words
 
 
-@pytest.mark.parametrize("name", ["order", "kinds", "givens", "numbers", "sum", "repeats", "sums", "where", "unknowns", "minimize", "nearest"])
-@pytest.mark.parametrize("value", [object(), [[1], [1, 2]], {"a": None}, b"1..9", float("nan"), np.zeros((2, 2))], ids=lambda value: type(value).__name__)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "order",
+        "kinds",
+        "givens",
+        "numbers",
+        "sum",
+        "repeats",
+        "sums",
+        "where",
+        "unknowns",
+        "minimize",
+        "nearest",
+    ],
+)
+@pytest.mark.parametrize(
+    "value",
+    [object(), [[1], [1, 2]], {"a": None}, b"1..9", float("nan"), np.zeros((2, 2))],
+    ids=lambda value: type(value).__name__,
+)
 def test_arguments_of_a_wrong_type_are_bad_input(name, value):
     with pytest.raises(InputError):
         Problem(**{"order": 3, name: value})

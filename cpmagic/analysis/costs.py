@@ -9,9 +9,9 @@ from fractions import Fraction
 import numpy as np
 
 from cpmagic.analysis.divisors import possible_products
-from cpmagic.problem.expressions import Linear, cell_name
 from cpmagic.numbers import Number, Numbers, simplest
 from cpmagic.problem import Problem
+from cpmagic.problem.expressions import Linear, cell_name
 from cpmagic.result import Square
 
 _PRODUCTS_AT_A_TIME = 50_000

@@ -18,6 +18,7 @@ def command(name: str | None, as_json: bool) -> int:
     Every command takes such a name as its PROBLEM, as in: cpmagic solve durer
     """
     from cpmagic.formats.load import load_model, ready_models
+    from cpmagic.formats.model import Expected
 
     paths = ready_models()
     if name is not None:
@@ -43,10 +44,11 @@ def command(name: str | None, as_json: bool) -> int:
     from rich import box
     from rich.table import Column, Table
 
-    counts = (Column(heading, justify="right", no_wrap=True) for heading in ("squares", "classes"))
+    counts = (Column(heading, justify="right", no_wrap=True) for heading in ("squares", "classes", "best"))
     table = Table(Column("name", no_wrap=True), "title", *counts, box=box.ROUNDED)
     for name, model in models.items():
-        known = (model.expected.squares, model.expected.classes) if model.expected else (None, None)
+        expected = model.expected or Expected()
+        known = (expected.squares, expected.classes, expected.objective)
         table.add_row(name, model.title, *("" if count is None else f"{count:,}" for count in known))
     console().print(table)
     return DONE

@@ -6,11 +6,12 @@ import tomllib
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, TypeVar
 
 from cpmagic.formats.grid import Grid, read_grid
 from cpmagic.formats.rows import Line
-from cpmagic.numbers import plain_signs, whole
+from cpmagic.numbers import Number, exact, plain_signs, whole
 from cpmagic.problem import Cell, Clues, ExtraSum, Problem
 from cpmagic.support.errors import InputError, LimitError, quoted, unknown
 
@@ -51,6 +52,7 @@ class Expected:
     squares: int | None = None
     classes: int | None = None
     source: str = ""
+    objective: Number | None = None  # the best value
 
 
 @dataclass(frozen=True)
@@ -207,18 +209,20 @@ def _extra_sum(value: object) -> ExtraSum:
 
 def _expected(value: object) -> Expected:
     table = _typed(value, dict, "expected")
-    _check_keys(table, ("status", "squares", "classes", "source"), "key of expected")
+    _check_keys(table, ("status", "squares", "classes", "source", "objective"), "key of expected")
     squares, classes = (_count(table.get(key), key) for key in ("squares", "classes"))
     verdicts = {"found" if count else "impossible" for count in (squares, classes) if count is not None}
+    objective = exact(table["objective"], "the expected objective") if "objective" in table else None
+    if objective is not None:
+        verdicts.add("found")
     if "status" in table:
         if table["status"] not in ("found", "impossible"):
             raise unknown("expected status", table["status"], ("found", "impossible"))
         verdicts.add(table["status"])
     if len(verdicts) > 1:
         raise InputError("the expected status and counts contradict each other")
-    return Expected(
-        min(verdicts, default=None), squares, classes, _typed(table.get("source", ""), str, "source")
-    )
+    source = _typed(table.get("source", ""), str, "source")
+    return Expected(min(verdicts, default=None), squares, classes, source, objective)
 
 
 def _count(value: object, what: str) -> int | None:
@@ -255,6 +259,6 @@ def _toml(value: object) -> str:
         return "{ " + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + " }"
     if isinstance(value, list):
         return f"[{', '.join(map(_toml, value))}]"
-    if isinstance(value, int) and value >= 2**63:
+    if isinstance(value, Fraction) or (isinstance(value, int) and value >= 2**63):
         value = str(value)
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f").replace("\xa0", "\\u00a0")

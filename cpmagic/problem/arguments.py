@@ -62,7 +62,10 @@ def check_numbers(problem: "Problem") -> None:
         _check_finite_numbers(problem)
     strangers = np.flatnonzero(numbers.copies_of(clues.numbers, clues.scale) == 0)
     if len(strangers):
-        clue, cell = problem.spell(clues.number(strangers[0])), place(clues.cells[strangers[0]], problem.order)
+        clue, cell = (
+            problem.spell(clues.number(strangers[0])),
+            place(clues.cells[strangers[0]], problem.order),
+        )
         raise InputError(
             f"{clue} at {cell} is not in {numbers.brief()}; say which numbers the square may use with `numbers`"
         )

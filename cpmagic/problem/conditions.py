@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cpmagic.problem.clues import Cell, Clues, cell_index
-from cpmagic.problem.expressions import Linear, Parser, read_expression
 from cpmagic.kinds import Relation, Rules, literal
 from cpmagic.numbers import Number, Numbers, exact, simplest
 from cpmagic.numbers.ranges import read_ranges
+from cpmagic.problem.clues import Cell, Clues, cell_index
+from cpmagic.problem.expressions import Linear, Parser, read_expression
 from cpmagic.support.errors import InputError, LimitError, quoted
 from cpmagic.support.limits import MAX_MAGNITUDE
 

@@ -1,8 +1,6 @@
 """A problem as frozen data."""
 
-import logging
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
@@ -12,15 +10,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cpmagic.problem.arguments import check_numbers, check_objective, check_own_rules, checked_order, several, stated_numbers
-from cpmagic.problem.storage import as_arguments, as_data, oldest_format
-from cpmagic.problem.clues import Cell, Clues, Givens, cell_index, place, tidy_unknowns
-from cpmagic.problem.conditions import Condition, ExtraSum, Objective
 from cpmagic.kinds import PRODUCT, Rules, Survey, rules_of, survey, tidy_kinds
 from cpmagic.numbers import Ints, Notation, Number, Numbers, exact, simplest, whole
 from cpmagic.numbers.sets import common_scale
-from cpmagic.support.errors import InputError, LimitError, quoted, unknown
-from cpmagic.support.limits import MAX_MAGNITUDE, MAX_ORDER
+from cpmagic.problem.arguments import (
+    check_numbers,
+    check_objective,
+    check_own_rules,
+    checked_order,
+    several,
+    stated_numbers,
+)
+from cpmagic.problem.clues import Cell, Clues, Givens, tidy_unknowns
+from cpmagic.problem.conditions import Condition, ExtraSum, Objective
+from cpmagic.problem.storage import as_arguments, as_data, oldest_format
+from cpmagic.support.errors import InputError, quoted, unknown
+
 
 @dataclass(frozen=True, init=False)
 class Problem:
@@ -365,5 +370,3 @@ def _root(product: int, order: int) -> Fraction:
     while root**order > product:  # Newton's method from above, in whole numbers
         root = ((order - 1) * root + product // root ** (order - 1)) // order
     return Fraction(root) if root**order == product else root + Fraction(1, 2)
-
-

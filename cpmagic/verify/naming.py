@@ -1,25 +1,29 @@
 """Naming every kind that grids are, many at a time."""
 
 import math
-import operator
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from fractions import Fraction
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from cpmagic.kinds import KINDS, PRODUCT, Rules, rules_of
-from cpmagic.numbers import Ints, Number, exact, simplest, whole
-from cpmagic.numbers.sets import common_scale, multiplied, over_one_scale
-from cpmagic.problem import Problem, as_problem, place
-from cpmagic.result import Batch, Broken, Check, Square
-from cpmagic.support.errors import InputError, WrongAnswerError
-
-from cpmagic.verify.squares import LineSum, Mask, as_square, columns_of, in_whole_numbers, line_sum_of, line_sums_by, magnitude, meets, numerators_of, sums_of, uses_allowed_numbers
+from cpmagic.kinds import KINDS, Rules, rules_of
+from cpmagic.numbers import Ints
+from cpmagic.problem import Problem
+from cpmagic.result import Batch
+from cpmagic.verify.squares import (
+    LineSum,
+    Mask,
+    columns_of,
+    line_sums_by,
+    magnitude,
+    meets,
+    numerators_of,
+    sums_of,
+    uses_allowed_numbers,
+)
 
 
 def _obey(columns: NDArray[Any], blocks: Iterable[Rules], chosen: Ints, first_row: NDArray[Any]) -> Ints:
@@ -71,5 +75,3 @@ def kinds_of(squares: Batch) -> dict[str, Mask]:
         scaled = (replace(rules, total=rules.total * scale**rules.power) for rules in further)
         found[name] = _obey(columns, scaled, lined, first_row) if len(lined) else lined
     return {name: np.isin(everyone, chosen, kind="table") for name, chosen in found.items()}
-
-

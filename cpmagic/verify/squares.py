@@ -2,21 +2,19 @@
 
 import math
 import operator
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cpmagic.kinds import KINDS, PRODUCT, Rules, rules_of
-from cpmagic.numbers import Ints, Number, exact, simplest, whole
+from cpmagic.kinds import PRODUCT, Rules
+from cpmagic.numbers import Number, exact, simplest
 from cpmagic.numbers.sets import common_scale, multiplied, over_one_scale
-from cpmagic.problem import Problem, as_problem, place
-from cpmagic.result import Batch, Broken, Check, Square
+from cpmagic.problem import Problem
+from cpmagic.result import Batch, Square
 from cpmagic.support.errors import InputError, WrongAnswerError
 
 Mask = NDArray[np.bool_]
@@ -175,5 +173,3 @@ def as_square(grid: ArrayLike) -> Square:
     numerators, scale = over_one_scale([exact(value, "each cell") for value in square.flat])
     numerators = numerators.reshape(square.shape)
     return numerators if scale == 1 else numerators.astype(object) * Fraction(1, scale)
-
-

@@ -1,27 +1,31 @@
 """What is wrong with one grid, in the user's numbers and words."""
 
 import math
-import operator
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from cpmagic.kinds import KINDS, PRODUCT, Rules, rules_of
-from cpmagic.numbers import Ints, Number, exact, simplest, whole
-from cpmagic.numbers.sets import common_scale, multiplied, over_one_scale
+from cpmagic.kinds import PRODUCT, Rules
+from cpmagic.numbers import Number, simplest, whole
 from cpmagic.problem import Problem, as_problem, place
-from cpmagic.result import Batch, Broken, Check, Square
-from cpmagic.support.errors import InputError, WrongAnswerError
-
+from cpmagic.result import Broken, Check, Square
+from cpmagic.support.errors import InputError
 from cpmagic.verify.naming import kinds_of
-from cpmagic.verify.squares import LineSum, Mask, as_square, columns_of, in_whole_numbers, line_sum_of, line_sums_by, magnitude, meets, numerators_of, sums_of, uses_allowed_numbers
+from cpmagic.verify.squares import (
+    as_square,
+    in_whole_numbers,
+    line_sum_of,
+    line_sums_by,
+    magnitude,
+    meets,
+    sums_of,
+    uses_allowed_numbers,
+)
 
 
 class _Judge:
@@ -121,7 +125,9 @@ def check(grid: ArrayLike, problem: Problem | int | None = None, most: int = 10_
         raise InputError(f"the grid has order {len(square)}, but the problem has order {asked.order}")
     judge = _Judge(asked, square)
     broken = tuple(islice(judge.broken(), most))
-    faults = tuple(islice(chain(judge.missed_clues(), judge.failed_conditions(), judge.wrong_numbers()), most))
+    faults = tuple(
+        islice(chain(judge.missed_clues(), judge.failed_conditions(), judge.wrong_numbers()), most)
+    )
     magic = not broken and not faults
     kinds = [name for name, holds in kinds_of(square.reshape(1, -1)).items() if holds[0]]
     if magic:  # also those that hold only together, such as semi-magic with compact
