@@ -97,7 +97,9 @@ def test_the_later_keys(model):
     """)
     givens = {(0, 1): "1/2", (1, 1): "1/10", (2, 2): "1/3"}
     letters = {"a": [(0, 2), (2, 0)]}
-    assert read.problem == Problem(3, (), givens, "any", "3/10", None, (), "r1c1 < r1c2", letters, minimize="r2c1")
+    assert read.problem == Problem(
+        3, (), givens, "any", "3/10", None, (), "r1c1 < r1c2", letters, minimize="r2c1"
+    )
     nearest = model("grid = [[0, 1], [2, 3]]\nnearest = true").problem
     assert nearest == Problem(2, nearest=[[0, 1], [2, 3]])
 

@@ -310,7 +310,7 @@ class Endless(Numbers):
         return self.is_any or super().__contains__(value)
 
     def _key(self) -> object:
-        return self.ranges
+        return str(self)
 
     def __str__(self) -> str:
         texts = [str(part) for part in self.ranges]

@@ -75,7 +75,7 @@ class Problem:
         order = checked_order(order)
         kinds = tidy_kinds(several(kinds, "kinds", str), order)
         clues = Clues.of(order, () if givens is None else givens, blank)
-        if repeats not in (None, True, False):
+        if not isinstance(repeats, int | np.integer | np.bool_ | None):
             raise InputError(f"`repeats` must be true or false, not {quoted(repeats)}")
         stated = stated_numbers(numbers, clues)
         pool = stated or Numbers.of(range(1, order * order + 1))
