@@ -23,6 +23,15 @@ _TITLE, _LINE, _GAP = 0.5, 0.2, 0.4  # the height of the title, of a line of tex
 _LINE_LENGTH = 88  # characters
 
 
+class _Layout(NamedTuple):
+    largest_order: float
+    columns: int
+    pitch: float  # the side of a grid and one gap
+
+
+_LAYOUTS = (_Layout(5, 3, 2.25), _Layout(12, 2, 3.0), _Layout(math.inf, 1, 7.2))  # 12, 6 or 1 to a page
+
+
 class _Page(NamedTuple):
     title: str
     lines: list[str]
@@ -61,27 +70,27 @@ def write_sheet(
         _Page(title or "Magic squares", _instructions(puzzles[0]), blank),
         _Page("Answers", [] if filled else ["None of these puzzles can be completed."], filled),
     ]
-    columns = 3 if order <= 5 else 2 if order <= 12 else 1
+    layout = next(layout for layout in _LAYOUTS if order <= layout.largest_order)
     if len(files) == 1:
-        _write_pdf(parts, columns, path)
+        _write_pdf(parts, layout, path)
         return files
     for part, file in zip(parts, files, strict=True):  # each is one page, as long as it needs to be
-        height = _top(part) + math.ceil(len(part.grids) / columns) * _pitch(columns) + _MARGIN / 2
+        height = _top(part) + math.ceil(len(part.grids) / layout.columns) * layout.pitch + _MARGIN / 2
         with picture(file, (_WIDTH, max(height, _HEIGHT))) as figure:
-            _draw(figure, part, columns)
+            _draw(figure, part, layout)
     return files
 
 
-def _write_pdf(parts: list[_Page], columns: int, path: PathLike) -> None:
+def _write_pdf(parts: list[_Page], layout: _Layout, path: PathLike) -> None:
     from matplotlib.backends.backend_pdf import PdfPages
     from matplotlib.figure import Figure
 
     with picture_style(), replacing(path) as stream, PdfPages(stream, metadata=UNDATED["pdf"]) as document:
         for part in parts:
-            most = columns * max(1, int((_HEIGHT - _top(part) - _MARGIN / 2) / _pitch(columns)))
+            most = layout.columns * max(1, int((_HEIGHT - _top(part) - _MARGIN / 2) / layout.pitch))
             for start in range(0, max(len(part.grids), 1), most):
                 figure = Figure(figsize=(_WIDTH, _HEIGHT))
-                _draw(figure, part._replace(grids=part.grids[start : start + most]), columns)
+                _draw(figure, part._replace(grids=part.grids[start : start + most]), layout)
                 document.savefig(figure)
 
 
@@ -90,14 +99,9 @@ def _top(page: _Page) -> float:
     return _MARGIN + _TITLE + _LINE * len(page.lines)
 
 
-def _pitch(columns: int) -> float:
-    """The side of a grid and one gap. The share leaves room for a full page of grids under the instructions."""
-    return (_WIDTH - 2 * _MARGIN + _GAP) / columns * (0.93 if columns == 3 else 0.83)
-
-
-def _draw(figure: Any, page: _Page, columns: int) -> None:
-    height, side = figure.get_figheight(), _pitch(columns) - _GAP
-    step = (_WIDTH - 2 * _MARGIN - side) / max(columns - 1, 1)
+def _draw(figure: Any, page: _Page, layout: _Layout) -> None:
+    height, side = figure.get_figheight(), layout.pitch - _GAP
+    step = (_WIDTH - 2 * _MARGIN - side) / max(layout.columns - 1, 1)
 
     def write(left: float, down: float, text: str, **font: Any) -> None:
         figure.text(left / _WIDTH, 1 - down / height, text, **font)
@@ -112,8 +116,8 @@ def _draw(figure: Any, page: _Page, columns: int) -> None:
     for index, line in enumerate(page.lines):
         write(_MARGIN, _MARGIN + _TITLE + _LINE * (index + 0.5), line, size=10.5)
     for index, (number, puzzle, texts) in enumerate(page.grids):
-        row, column = divmod(index, columns)
-        left, down = _MARGIN + column * step, _top(page) + _GAP + row * _pitch(columns)
+        row, column = divmod(index, layout.columns)
+        left, down = _MARGIN + column * step, _top(page) + _GAP + row * layout.pitch
         write(left, down - 0.08, f"No. {number}", size=9)
         axes = figure.add_axes((left / _WIDTH, 1 - (down + side) / height, side / _WIDTH, side / height))
         draw_grid(axes, texts, [[bool(text) for text in texts] for texts in clue_texts(puzzle, "")])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +44,7 @@ class Answer(NamedTuple):
     """A model is its literals or, from MiniZinc, its cells. `formula` is the size that the log reports."""
 
     status: Status
-    models: Sequence[NDArray[np.integer]] = ()
+    models: Sequence[NDArray[Any]] = ()
     formula: tuple[int, int] | None = None
 
 
@@ -92,7 +92,9 @@ def check_models(
     in_projection[projection] = True
     for start in range(0, len(models), _MODELS_A_WORD):
         group = models[start : start + _MODELS_A_WORD]
-        meets = np.zeros(2 * variables + 1, np.uint64)  # for each literal, one bit a model
+        meets = np.zeros(
+            2 * variables + 1, np.uint64
+        )  # one bit a model; negative literals count from the end
         for bit, model in enumerate(group):
             meets[_satisfied_literals(model, in_projection)] |= np.uint64(1 << bit)
         sound = 2 ** len(group) - 1
@@ -105,6 +107,7 @@ def check_models(
 
 
 def _satisfied_literals(model: Literals, in_projection: NDArray[np.bool_]) -> Ints:
+    """The literals that count as true under this model."""
     named, variables = abs(model), len(in_projection) - 1
     if named.max() > variables:
         raise InputError(
@@ -118,7 +121,7 @@ def _satisfied_literals(model: Literals, in_projection: NDArray[np.bool_]) -> In
         false = ~true
     if in_projection[named].all():  # the helpers are left open, so either value will do
         true, false = true | ~in_projection, false | ~in_projection
-    return np.r_[np.flatnonzero(true[1:]) + 1, -np.flatnonzero(false[1:]) - 1]
+    return np.concatenate([np.flatnonzero(true[1:]) + 1, -np.flatnonzero(false[1:]) - 1])
 
 
 def _fault(model: Literals, variables: int) -> str:

@@ -5,6 +5,8 @@ import time
 from collections import deque
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TextIO
 
 from cpmagic.formats.exported import read_facts
 from cpmagic.formats.text import decoded, naming, read_bytes
@@ -13,8 +15,7 @@ from cpmagic.formulas.compiler import exportable
 from cpmagic.formulas.dimacs import Clauses
 from cpmagic.formulas.drat import check_proof
 from cpmagic.formulas.header import variable_map
-from cpmagic.formulas.variables import VariableMap, checked_square
-from cpmagic.problem import Problem
+from cpmagic.formulas.variables import checked_square
 from cpmagic.result import Solution, Square
 from cpmagic.support.compression import expanded, reading
 from cpmagic.support.errors import InputError
@@ -44,31 +45,14 @@ def decode(formula: PathLike, answer: PathLike, proof: PathLike | None = None) -
     start = time.perf_counter()
     with ExitStack() as files:
         with naming(formula):
-            stream = files.enter_context(reading(formula))
-            facts, line = read_facts(stream)
-            problem = exportable(facts.problem())
-            if facts.format == "cpsat-text":
-                raise InputError("answers can be decoded for DIMACS, OPB and MiniZinc, not for CP-SAT")
-            if proof is not None and facts.format != "dimacs":
-                raise InputError(f"a DRAT proof is for a DIMACS formula, not for {facts.format}")
-            cells = None if facts.format == "minizinc" else variable_map(problem, facts)
-            clauses = Clauses(stream, line, cells) if cells and facts.format == "dimacs" else None
+            exported = _ExportedFile(files.enter_context(reading(formula)))
         with naming(answer):
-            parsed = parse_answer(text) if cells else parse_minizinc(text, problem.size)
+            parsed = exported.parse(text)
         with naming(formula):
-            if clauses and parsed.formula not in (None, (clauses.variables, clauses.count)):
-                raise InputError("the answer is for another formula: the solver's log gives another size")
-            if parsed.status == "found":
-                result = _squares(problem, cells, clauses, parsed)
-            elif parsed.status == "impossible":
-                result = _refutation(facts.part(), clauses, proof)
-            else:
-                result = Decoded("stopped", reason="the solver's answer is unknown")
+            result = exported.judge(parsed, proof)
     if proof is not None and not result.proved:
-        logging.getLogger("cpmagic").info(
-            "The answer is not that there is no model, so the proof was not read."
-        )
-    return replace(result, strategy="decode", seconds=time.perf_counter() - start, problem=problem)
+        logging.getLogger("cpmagic").info('The answer is not "unsatisfiable", so the proof was not read.')
+    return replace(result, strategy="decode", seconds=time.perf_counter() - start, problem=exported.problem)
 
 
 def _expanded_file(path: PathLike) -> bytes:
@@ -77,19 +61,46 @@ def _expanded_file(path: PathLike) -> bytes:
         return expanded(data)
 
 
-def _squares(problem: Problem, cells: VariableMap | None, clauses: Clauses | None, answer: Answer) -> Decoded:
-    if cells and clauses:
-        check_models(answer.models, clauses.blocks(), clauses.variables, cells.table.ravel())
-    found = (cells.decode(model) if cells else checked_square(problem, model) for model in answer.models)
-    squares = tuple({tuple(square.flat): square for square in found}.values())
-    return Decoded("found", squares[0], squares=squares)
+class _ExportedFile:
+    """A file from `export`, read as far as its comments. MiniZinc has no `_cells`, and only DIMACS has `_clauses`."""
 
+    def __init__(self, stream: TextIO) -> None:
+        facts, line = read_facts(stream)
+        self.problem, self._part = exportable(facts.problem()), facts.part()
+        if facts.format == "cpsat-text":
+            raise InputError("answers can be decoded for DIMACS, OPB and MiniZinc, not for CP-SAT")
+        self._cells = None if facts.format == "minizinc" else variable_map(self.problem, facts)
+        self._clauses = (
+            Clauses(stream, line, self._cells) if self._cells and facts.format == "dimacs" else None
+        )
 
-def _refutation(part: str, clauses: Clauses | None, proof: PathLike | None) -> Decoded:
-    what = f"{part}, and the other parts may have squares" if part else "the formula"
-    if clauses and proof is not None:
-        checker = check_proof(clauses.variables, list(clauses.blocks()), _expanded_file(proof))
-        return Decoded("impossible", reason=f"a proof that {checker} checked refutes {what}", proved=True)
-    if clauses:
-        deque(clauses.blocks(), maxlen=0)  # reading to the end finds a file that was cut short
-    return Decoded("impossible", reason=f"the solver says so of {what}; no proof was checked")
+    def parse(self, text: str) -> Answer:
+        return parse_answer(text) if self._cells else parse_minizinc(text, self.problem.size)
+
+    def judge(self, answer: Answer, proof: PathLike | None) -> Decoded:
+        if proof is not None and not self._clauses:
+            raise InputError("a DRAT proof can be checked only against a DIMACS formula")
+        if self._clauses and answer.formula not in (None, (self._clauses.variables, self._clauses.count)):
+            raise InputError("the answer is for another formula: the solver's log gives another size")
+        if answer.status == "stopped":
+            return Decoded("stopped", reason="the solver's answer is unknown")
+        return self._squares(answer) if answer.status == "found" else self._refutation(proof)
+
+    def _squares(self, answer: Answer) -> Decoded:
+        cells, clauses = self._cells, self._clauses
+        if cells and clauses:
+            check_models(answer.models, clauses.blocks(), clauses.variables, cells.table.ravel())
+        decode_one = cells.decode if cells else partial(checked_square, self.problem)
+        squares = tuple({tuple(square.flat): square for square in map(decode_one, answer.models)}.values())
+        return Decoded("found", squares[0], squares=squares)
+
+    def _refutation(self, proof: PathLike | None) -> Decoded:
+        what = f"{self._part}, and the other parts may have squares" if self._part else "the formula"
+        if self._clauses and proof is not None:
+            checker = check_proof(
+                self._clauses.variables, list(self._clauses.blocks()), _expanded_file(proof)
+            )
+            return Decoded("impossible", reason=f"a proof that {checker} checked refutes {what}", proved=True)
+        if self._clauses:
+            deque(self._clauses.blocks(), maxlen=0)  # reading to the end finds a file that was cut short
+        return Decoded("impossible", reason=f"the solver says so of {what}; no proof was checked")

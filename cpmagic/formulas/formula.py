@@ -144,7 +144,7 @@ def block_of(clauses: Sequence[Sequence[int]]) -> Block:
 
 def clause_starts(block: Block) -> NDArray[np.intp]:
     """Where each clause begins, in a block that has any."""
-    return np.r_[0, np.flatnonzero(block[:-1] == 0) + 1]
+    return np.insert(np.flatnonzero(block[:-1] == 0) + 1, 0, 0)
 
 
 def shuffled(block: Block, random: np.random.Generator) -> Iterator[Block]:
