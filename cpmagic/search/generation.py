@@ -26,7 +26,7 @@ MAX_PUZZLES = 10_000
 MAX_EFFORT = 10**9  # nodes of search for one puzzle, over all attempts at it
 
 _ATTEMPTS = 60  # at one puzzle
-_CHANGES = 100  # of a clue, in one attempt to make a puzzle impossible
+_CHANGES = 20  # of a clue, in one attempt to make a puzzle impossible
 _SETUP_NODES = 500_000  # what starting a search costs, so that many small ones are bounded too
 _MODEST_EFFORT = 100_000  # where an impossible puzzle stops losing clues, unless more is asked for
 _SQUARE_SECONDS = 30  # to find a square to start from, if there is no time limit
@@ -210,10 +210,11 @@ class _Maker:
                 needed[cells] = True
         return blanks
 
-    def _thin(self, clues: Given, squares: int, fewest: int, enough: float) -> int:
+    def _thin(self, clues: Given, squares: int, fewest: int, enough: float = np.inf) -> int:
         """Drops each clue without which there are still so many squares. Returns the effort of those left.
 
-        One pass is enough: a clue that is needed is needed all the more once others are gone.
+        It ends early at the `fewest` clues or at `enough` effort. Otherwise it leaves no clue spare,
+        since one that is needed is needed all the more once others are gone.
         """
         self._fewest = min(self._fewest, len(clues))
         _, effort = self._search(clues, squares)
