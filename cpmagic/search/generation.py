@@ -26,6 +26,7 @@ MAX_PUZZLES = 10_000
 MAX_EFFORT = 10**9  # nodes of search for one puzzle, over all attempts at it
 
 _ATTEMPTS = 60  # at one puzzle
+_ATTEMPTS_A_SQUARE = 10  # a new square may cost far more than an attempt
 _CHANGES = 20  # of a clue, in one attempt to make a puzzle impossible
 _SETUP_NODES = 500_000  # what starting a search costs, so that many small ones are bounded too
 _MODEST_EFFORT = 100_000  # where an impossible puzzle stops losing clues, unless more is asked for
@@ -138,7 +139,7 @@ class _Maker:
         """One that is not among those `made`."""
         self._spent, reached = 0, set()
         for attempt in range(_ATTEMPTS):
-            if attempt % 10 == 0:  # a square may cost far more than an attempt
+            if attempt % _ATTEMPTS_A_SQUARE == 0:
                 square = self._square()
             if self._run.stopped:
                 raise TimeLimitError("the time limit was reached")
@@ -153,9 +154,8 @@ class _Maker:
         elif wanted is None or wanted in reached:
             why = "they only repeated earlier puzzles; try a smaller `count`"
         else:
-            why = (
-                f"none had {wanted} clues, and the nearest had {min(reached, key=lambda k: abs(k - wanted))}"
-            )
+            nearest = min(reached, key=lambda clues: abs(clues - wanted))
+            why = f"none had {wanted} clues, and the nearest had {nearest}"
         raise InputError(f"cannot make puzzle {index + 1} of {self.problem} in {_ATTEMPTS} attempts: {why}")
 
     def _square(self) -> Square:
@@ -183,18 +183,18 @@ class _Maker:
             if not blanks and wanted is None and self.problem.order > 1:
                 raise InputError(f'no cell of {self.problem} follows by subtraction; try `level="hard"`')
             return Puzzle(_with_clues(self.problem, clues), square, len(blanks))
-        enough = _MODEST_EFFORT if level is None and wanted is None else np.inf
-        effort = self._thin(clues, 1, fewest, enough)
         if not self._impossible:
+            effort = self._thin(clues, 1, fewest)
             return Puzzle(_with_clues(self.problem, clues), square, effort)
+        # The wrong clue goes in early: the square's near neighbours would keep many clues from going.
+        effort = self._thin(clues, 1, fewest, _MODEST_EFFORT)
         if not self._spoil(clues, effort // 4):
             return None
+        enough = _MODEST_EFFORT if level is None and wanted is None else np.inf
         effort = self._thin(clues, 0, fewest, enough)
-        return (
-            None
-            if contradiction(self._finite(clues))
-            else Puzzle(_with_clues(self.problem, clues), None, effort)
-        )
+        if contradiction(self._finite(clues)):
+            return None
+        return Puzzle(_with_clues(self.problem, clues), None, effort)
 
     def _subtractions(self) -> list[int]:
         """Cells that can all be blank, in an order in which each is the last blank of some rule."""
@@ -231,10 +231,10 @@ class _Maker:
         """Changes a clue so that no square is left, though arithmetic cannot tell. False if none would do."""
         cells, problem = sorted(clues.keys() - self._own), self._bounded
         numbers = problem.scaled().numbers
-        for _ in range(_CHANGES if cells else 0):
-            value = problem.unscaled(numbers.nth(self._random.integers(numbers.different, size=1))).tolist()[
-                0
-            ]
+        if not cells:
+            return False
+        values = numbers.nth(self._random.integers(numbers.different, size=_CHANGES))
+        for value in problem.unscaled(values).tolist():
             change = {int(self._random.choice(cells)): value}
             if problem.distinct and value in clues.values():
                 continue

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 
 from bench.harness import BASELINES, Row, Setup, Timing, cpmagic, expect, job, seconds, timed, versus
-from bench.solver import FOUR_CLUES, count, gecode_cpu
+from bench.solver import count
 
 PEER_LIMIT = 30  # seconds
 TIMED_OUT = 124
@@ -65,14 +65,6 @@ def sat_small(setup: Setup) -> Iterator[Row]:
     yield beside(
         "`solve 8`, `sat`, slowest of 5 seeds", max(runs), "CPMpy on CaDiCaL", cpmpy("solve", 8), "True"
     )
-
-
-@job
-def sat_four_clues(setup: Setup) -> Iterator[Row]:
-    ours = count(5, *(f"--given={row},{column}={value}" for row, column, value in FOUR_CLUES), strategy="sat")
-    expect(ours.json["squares"], 22_066)
-    theirs = gecode_cpu(22_066, 5, givens=FOUR_CLUES)
-    yield versus("order 5 with four clues, `sat`", ours.cpu, "Gecode", theirs, "CPU s")
 
 
 @job
