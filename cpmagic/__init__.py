@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cpmagic.engines.cpsat.model import to_cpsat
     from cpmagic.formats.load import load
     from cpmagic.formulas import to_cnf
+    from cpmagic.plugins import load_plugin, register_encoding, register_kind, register_strategy
     from cpmagic.problem import ExtraSum, Problem
     from cpmagic.result import Check, Count, Solution
     from cpmagic.search import Listing, count, solve, squares
@@ -31,6 +32,7 @@ _HOMES = {
     "engines.cpsat.model": ("to_cpsat",),
     "formulas": ("to_cnf",),
     "formats.load": ("load",),
+    "plugins": ("load_plugin", "register_encoding", "register_kind", "register_strategy"),
     "problem": ("ExtraSum", "Problem"),
     "result": ("Check", "Count", "Solution"),
     "search": ("Listing", "count", "solve", "squares"),
@@ -42,41 +44,18 @@ _HOMES = {
 }
 
 __all__ = [
-    "Check",
-    "Count",
-    "CpmagicError",
-    "Estimate",
-    "Export",
-    "ExtraSum",
-    "InputError",
-    "Interrupted",
-    "LimitError",
-    "Listing",
-    "Problem",
-    "Puzzle",
-    "Solution",
-    "TimeLimitError",
-    "UnsupportedError",
-    "WrongAnswerError",
-    "__version__",
-    "check",
-    "count",
-    "decode",
-    "estimate",
-    "export",
-    "export_folder",
-    "generate",
-    "load",
-    "solve",
-    "squares",
-    "strategies",
-    "to_cnf",
-    "to_cpsat",
+    "Check", "Count", "CpmagicError", "Estimate", "Export", "ExtraSum", "InputError", "Interrupted", "LimitError",
+    "Listing", "Problem", "Puzzle", "Solution", "TimeLimitError", "UnsupportedError", "WrongAnswerError",
+    "__version__", "check", "count", "decode", "estimate", "export", "export_folder", "generate", "load",
+    "load_plugin", "register_encoding", "register_kind", "register_strategy", "solve", "squares", "strategies",
+    "to_cnf", "to_cpsat",
 ]  # fmt: skip
+
+_MODULES = ("compare", "cube", "plugins")
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("compare", "cube"):
+    if name in _MODULES:
         return importlib.import_module(f"{__name__}.{name}")
     for module, names in _HOMES.items():
         if name in names:
@@ -85,4 +64,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "compare", "cube"]
+    return [*__all__, *_MODULES]

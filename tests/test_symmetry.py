@@ -17,7 +17,7 @@ from cpmagic.analysis.symmetry import find_group
         (Problem(5), 64),
         (Problem(6), 384),
         (Problem(5, ["associative"]), 128),
-        (Problem(5, ["pandiagonal"]), 1600),
+        (Problem(5, ["pandiagonal"]), 57_600),
         (Problem(4, ["semi-magic"]), 2 * 2 * 24**2),
         (Problem(5, givens={(2, 2): 1}), 32),
         (Problem(5, givens={(2, 2): 13}), 64),

@@ -28,7 +28,7 @@ class Tree:
     """
 
     def __init__(self, plan: Plan, group: Group) -> None:
-        self.plan, self.problem = plan, group.problem
+        self.plan, self.group, self.problem = plan, group, group.problem
         size, numbers = self.problem.size, self.problem.numbers
         lows, highs, self._copies = self.problem.spare_runs()
         self._firsts, self._numbers = lows, Numbers(lows, highs) if len(lows) else numbers
@@ -86,11 +86,12 @@ class Tree:
     @cached_property
     def widths(self) -> list[float]:
         """Roughly how many partial grids there are at each depth, by Knuth's sampling with a population."""
-        widths = self._sampled(_SAMPLE)
+        widths = self.sampled(_SAMPLE)
         died_early = not widths[-1] and len(widths) < 0.75 * len(self.plan.order) and max(widths) > _SAMPLE
-        return self._sampled(30 * _SAMPLE) if died_early else widths
+        return self.sampled(30 * _SAMPLE) if died_early else widths
 
-    def _sampled(self, population: int) -> list[float]:
+    def sampled(self, population: int) -> list[float]:
+        """The widths by a sample of this size. They end early if it dies out."""
         random = np.random.default_rng(0)
         grids, widths = self.root(), [1.0]
         while len(grids) and grids.shape[1] < len(self.plan.order) and widths[-1] < _VAST:

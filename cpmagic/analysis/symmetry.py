@@ -40,7 +40,7 @@ def turned_grids(problem: Problem) -> list[NDArray[Any]]:
     n, clues = problem.order, problem.givens
     grid = np.arange(problem.size, dtype=np.int32).reshape(n, n)
     views = [side[::down, ::across] for side in (grid, grid.T) for down in (1, -1) for across in (1, -1)]
-    blocks = list(problem.rules() if n <= MAX_COUNT_ORDER else problem.extra_rules())  # kinds have all eight
+    blocks = list(problem.rules() if n <= MAX_COUNT_ORDER else problem.extra_rules())  # no count goes further
 
     def keeps_clues(view: NDArray[Any]) -> bool:
         moved = Clues(n, view[np.divmod(clues.cells, n)], clues.numbers)

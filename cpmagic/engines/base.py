@@ -1,6 +1,5 @@
 """The one protocol behind every strategy."""
 
-import importlib
 from collections.abc import Collection, Mapping
 from typing import ClassVar, Literal
 
@@ -8,7 +7,6 @@ from cpmagic.engines.enumeration import Enumeration, Layout
 from cpmagic.problem import Problem
 from cpmagic.result import Solution
 from cpmagic.support.errors import InputError, unknown
-from cpmagic.support.limits import MAX_MODEL_ORDER
 from cpmagic.support.run import Run
 
 Task = Literal["solve", "count", "list"]
@@ -84,30 +82,3 @@ class Engine:
         enumeration = self.enumeration(problem)
         run.stats["build_seconds"] += run.seconds - start
         return enumeration.first(run)
-
-
-class CpsatEngine(Engine):
-    """An engine whose options, beyond its own, are CP-SAT parameters."""
-
-    understands = EVERY_RULE
-
-    def __init__(self, options: Mapping[str, str]) -> None:
-        super().__init__({key: value for key, value in options.items() if key in self.defaults})
-        self.parameters = {key: value for key, value in options.items() if key not in self.defaults}
-        if self.parameters:
-            from cpmagic.engines.cpsat.options import check_parameters
-
-            check_parameters(self.parameters, self.defaults)
-
-    def refusal(self, problem: Problem, task: Task) -> str | None:
-        if problem.order > MAX_MODEL_ORDER:
-            return f"its model stops at order {MAX_MODEL_ORDER}"
-        if task != "solve" and self.parameters:
-            from cpmagic.engines.cpsat.options import losing_parameter
-
-            if key := losing_parameter(self.parameters):
-                return f"the CP-SAT parameter {key} could lose solutions"
-        return super().refusal(problem, task)
-
-    def warm_up(self, problem: Problem, task: Task) -> None:
-        importlib.import_module("cpmagic.engines.cpsat.driver")

@@ -8,8 +8,7 @@ import numpy as np
 
 from cpmagic.analysis.form import Bounds, Form
 from cpmagic.analysis.group import Group
-from cpmagic.analysis.parts import Tree
-from cpmagic.analysis.plan import best_order, make_plan
+from cpmagic.analysis.rivals import best_tree, tree_along
 from cpmagic.analysis.symmetry import find_group, group_as_stored
 from cpmagic.problem import Problem
 from cpmagic.result import Batch, Solution, Tally
@@ -31,6 +30,7 @@ class Enumeration(ABC):
     """
 
     holds_gil = False  # if so, parallel parts need processes
+    lists = True  # false if its parts can only be counted
 
     def __init__(self, group: Group, parts: int, layout: Layout, cpu_seconds: float) -> None:
         self.problem = group.problem
@@ -100,14 +100,14 @@ class CellEnumeration(Enumeration):
         self, problem: Problem, symmetry: str, layout: Layout | None, order: tuple[int, ...] | None = None
     ) -> None:
         if layout:
-            group = group_as_stored(problem, symmetry, layout["order"], layout["broken"])
+            stored = group_as_stored(problem, symmetry, layout["order"], layout["broken"])
+            self.tree = tree_along(stored, stored.order)
+        elif order:
+            self.tree = tree_along(find_group(problem, symmetry), order)
         else:
-            group = find_group(problem, symmetry)
-            group = group.along(order or best_order(group))
-        self.group, order = group, group.order
-        self.plan = make_plan(problem, order)
-        self.form = self.plan.form.adding(group.breaking)
-        self.tree = Tree(self.plan, group)
+            self.tree = best_tree(find_group(problem, symmetry), self.node_seconds)
+        self.plan, self.group = self.tree.plan, self.tree.group
+        self.form = self.plan.form.adding(self.group.breaking)
         cpu_seconds = self._guess_seconds()
         depth, pieces = (
             layout["shape"]
@@ -116,12 +116,12 @@ class CellEnumeration(Enumeration):
         )
         self._split = self.tree.split(depth, pieces)
         layout = {
-            "order": list(order),
+            "order": list(self.plan.order),
             "shape": [depth, pieces],
             "parts": self._split.digest(),
-            "broken": group.broken,
+            "broken": self.group.broken,
         }
-        super().__init__(group, len(self._split), layout, cpu_seconds)
+        super().__init__(self.group, len(self._split), layout, cpu_seconds)
 
     def _guess_seconds(self) -> float:
         return self.tree.nodes * self.node_seconds

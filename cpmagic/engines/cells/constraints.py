@@ -11,22 +11,18 @@ from cpmagic.analysis.plan import Plan
 LARGEST = 2**60  # with sums and their bounds below this, no kernel overflows
 
 
-def by_place(form: Form, plan: Plan) -> list[Constraint]:
-    """The form's constraints, which alone would do, and the implied ones, which force more cells.
+def placed(constraint: Constraint, plan: Plan) -> Constraint:
+    """In lowest terms. An equation's last weight is positive, so that the cell it forces is a plain quotient."""
+    terms = ((plan.order.index(cell), weight) for cell, weight in constraint.terms)
+    moved = Constraint.of(terms, constraint.relation, constraint.total, constraint.table).in_lowest_terms()
+    if moved.cells and moved.relation == "=" and moved.weights[-1] < 0:
+        return replace(moved, weights=tuple(-weight for weight in moved.weights), total=-moved.total)
+    return moved
 
-    An equation's last weight is positive, so that the cell that it forces is a plain quotient.
-    """
-    place = {cell: index for index, cell in enumerate(plan.order)}
-    found = []
-    for constraint in [*form.constraints, *plan.implied]:
-        terms = ((place[cell], weight) for cell, weight in constraint.terms)
-        moved = Constraint.of(
-            terms, constraint.relation, constraint.total, constraint.table
-        ).in_lowest_terms()
-        if moved.cells and moved.relation == "=" and moved.weights[-1] < 0:
-            moved = replace(moved, weights=tuple(-weight for weight in moved.weights), total=-moved.total)
-        found.append(moved)
-    return list(dict.fromkeys(found))
+
+def by_place(form: Form, plan: Plan) -> list[Constraint]:
+    """The form's constraints, which alone would do, and the implied ones, which force more cells."""
+    return list(dict.fromkeys(placed(each, plan) for each in [*form.constraints, *plan.implied]))
 
 
 def worth_tracking(constraints: Iterable[Constraint]) -> list[Constraint]:

@@ -9,13 +9,13 @@ from cpmagic.engines.cells.search import Search
 from cpmagic.engines.enumeration import CellEnumeration, Emit
 from cpmagic.support.run import Run
 
-_SPARSE = 8  # how much slower a node is when masks cannot be shifted
+_SPARSE = 4  # how much slower a node is when masks cannot be shifted
 _SQUARE_SECONDS = 3e-8  # to write out and tally a representative
 _TIED_SECONDS = 2e-8  # where numbers repeat, to compare it with one image
 
 
 class Cells(CellEnumeration):
-    node_seconds = 1e-9
+    node_seconds = 2e-9
 
     @cached_property
     def _search(self) -> Search:

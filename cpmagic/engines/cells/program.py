@@ -10,7 +10,7 @@ from cpmagic.analysis.constraints import Constraint
 from cpmagic.analysis.form import Form
 from cpmagic.engines.cells.constraints import LARGEST, worth_tracking
 from cpmagic.engines.cells.kernels import layout
-from cpmagic.engines.cells.kernels.layout import ALIVE, STOCK, WORD, Pool, Program
+from cpmagic.engines.cells.kernels.layout import ALIVE, PARENT, STOCK, WORD, Pool, Program
 from cpmagic.engines.cells.pool import extremes, mask_of
 from cpmagic.numbers import Numbers
 
@@ -53,9 +53,19 @@ def _packed(sums: Sequence[Constraint], numbers: Numbers, first_field: int) -> d
 
 
 class Builder:
-    """Gives each cell a field and each sum a slot, and works out what each stage must do with them."""
+    """Gives each cell a field and each sum a slot, and works out what each stage must do with them.
 
-    def __init__(self, form: Form, order: Sequence[int], sums: Sequence[Constraint], pool: Pool) -> None:
+    A `label` is one more sum, which prunes nothing and is kept to the end in a field of its own.
+    """
+
+    def __init__(
+        self,
+        form: Form,
+        order: Sequence[int],
+        sums: Sequence[Constraint],
+        pool: Pool,
+        label: Constraint | None = None,
+    ) -> None:
         self.form, self.order, self.pool = form, order, pool
         self.first_cell = STOCK + pool.layers
         self.sums = worth_tracking(sums)
@@ -63,6 +73,11 @@ class Builder:
         self.fields = max(
             (slot.field + 1 for slot in self.slots.values()), default=self.first_cell + len(order)
         )
+        self.label = label
+        if label:
+            self.sums.append(label)
+            self.slots[label] = Slot(self.fields, 0, 1 << label.magnitude(form.problem.numbers).bit_length())
+            self.fields += 1
         self.looked_up = [table for table in form.tables if table.prime]
         forced = {s.cells[-1] for s in sums if s.is_linear_equation}
         # The first step of each stage.
@@ -102,7 +117,35 @@ class Builder:
             start = sum((s.total + self.slots[s].bias) << self.slots[s].shift for s in sums)
             # A sum bounds its first cell while that is still to be chosen, in the stage before.
             first = self.stage_of[min(s.terms[0][0] for s in sums)] - 1
-            yield field, first, self.stage_of[sums[0].cells[-1]], start
+            yield field, first, self._last_stage(sums[0]), start
+
+    def _last_stage(self, s: Constraint) -> int:
+        """After which the sum's slot says nothing more."""
+        return len(self.starts) if s == self.label else self.stage_of[s.cells[-1]]
+
+    def stage_ending_at(self, depth: int) -> int:
+        return self.stage_of[depth - 1] if depth else 0
+
+    def state(self, depth: int) -> list[tuple[int, int, int]]:
+        """All that the rest of the search depends on after so many cells: (field, mask of its live bits, start)."""
+        stage, words = self.stage_ending_at(depth), []
+        for field, first, last, start in self._lives():
+            slots = [
+                slot for s, slot in self.slots.items() if slot.field == field and self._last_stage(s) > stage
+            ]
+            is_stock = (
+                field < self.first_cell + len(self.order) and first <= stage
+            )  # masks, or the cells so far
+            if is_stock and depth < len(self.order):
+                words.append((field, -1, start or 0))
+            elif slots and first <= stage <= last:
+                words.append((field, sum((2 * slot.bias - 1) << slot.shift for slot in slots), start or 0))
+        return words
+
+    def spelling(self, depth: int) -> str:
+        """What the words of a state mean."""
+        sums = [(s.terms, s.relation, s.total, *s.table, *slot) for s, slot in self.slots.items()]
+        return repr((self.pool.lows.tolist(), self.state(depth), sums))
 
     def _pairs(self) -> list[list[Row]]:
         """For each stage, the sums that two cells must complete when it begins."""
@@ -134,7 +177,7 @@ class Builder:
         for field, first, last, start in self._lives():
             if start is not None:
                 opened[first].append((field, start))
-            for stage in range(first + 1, last + 1):
+            for stage in range(first + 1, min(last + 1, len(self.starts))):
                 carried[stage].append(field)
         terms, pairs = self._terms(), self._pairs()
         numbers = [self._numbers(cell) for cell in self.order]
@@ -146,7 +189,8 @@ class Builder:
             )
         ]
         tables = [table.of(self.pool.lows.clip(1)) for table in self.looked_up]
-        slices = pairwise([*self.starts, len(self.order)]), _slices(carried), _slices(opened), _slices(pairs)
+        own_steps = list(pairwise([*self.starts, len(self.order)]))
+        slices = own_steps, _slices(carried), _slices(opened), _slices(pairs), own_steps
         return Program(
             np.array([sum(own, ()) for own in zip(*slices, strict=True)], layout.STAGE),
             np.array(steps, layout.STEP),
@@ -154,6 +198,19 @@ class Builder:
             _joined(carried, np.int64),
             _joined(opened, layout.OPENING),
             _joined(pairs, layout.PAIR),
+            np.array([(field, cell) for cell, field, *_ in steps], layout.OUTPUT),
             _joined(allowed, layout.RUN_OF_NUMBERS),
             np.array(tables, np.int64).reshape(len(tables), len(self.pool.lows)),
         )
+
+    def between(self, program: Program, start: int, end: int) -> Program:
+        """The search from states at one depth to those at another, each written out with its origin."""
+        stages = program.stages[self.stage_ending_at(start) : self.stage_ending_at(end) + 1].copy()
+        outputs = [(field, column) for column, (field, *_) in enumerate(self.state(end))]
+        outputs.append((PARENT, len(outputs)))
+        stages[0] = 0
+        stages["outputs"] = stages["outputs_end"] = 0
+        stages[0]["outputs"], stages[0]["outputs_end"] = len(outputs) - 1, len(outputs)
+        if len(stages) > 1:
+            stages[-1]["outputs_end"] = len(outputs) - 1
+        return program._replace(stages=stages, outputs=np.array(outputs, layout.OUTPUT))

@@ -1,15 +1,17 @@
 """A problem made ready for the kernel, and searched in short slices."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from cpmagic.analysis.constraints import Constraint
 from cpmagic.analysis.form import Bounds
 from cpmagic.analysis.group import Group
 from cpmagic.analysis.plan import Plan
-from cpmagic.engines.cells.constraints import LARGEST, by_place
-from cpmagic.engines.cells.kernels.layout import State
+from cpmagic.engines.cells.constraints import LARGEST, by_place, placed
+from cpmagic.engines.cells.kernels.layout import ALIVE, PARENT, Program, State
 from cpmagic.engines.cells.kernels.walk import advance
 from cpmagic.engines.cells.pool import make_pool
 from cpmagic.engines.cells.program import Builder
@@ -33,23 +35,33 @@ def _aligned(shape: tuple[int, ...]) -> Ints:
     return words[start : start + size].reshape(shape)
 
 
+class Segment(NamedTuple):
+    """The search between two depths: the fields that a state's words go to, and the masks of those it ends in."""
+
+    program: Program
+    fields: list[int]
+    masks: Ints
+
+
 class Search:
     """The search for a group's representatives in a plan's order. Several threads may share one."""
 
-    def __init__(self, plan: Plan, group: Group) -> None:
+    def __init__(self, plan: Plan, group: Group, label: Constraint | None = None) -> None:
         self.problem = group.problem
         form = plan.form.adding(group.breaking)
         self.pool, sums = make_pool(form), by_place(form, plan)
         overdrawn = (self.problem.spare_runs()[2] < 0).any()
-        self._possible = plan.possible and all(s.cells for s in sums) and not overdrawn
+        self.possible = plan.possible and all(s.cells for s in sums) and not overdrawn
 
         # A sum too large for machine words is left out of the search, and checked exactly afterwards.
         self.sums = [s for s in sums if s.cells and s.magnitude(self.problem.numbers) < LARGEST]
-        self._unchecked = len(self.sums) < len(sums)
+        self.unchecked = len(self.sums) < sum(bool(s.cells) for s in sums)
 
         self.node_seconds = 1e-8 if self.pool.dense else 3e-8  # roughly, for a grid that the kernel makes
 
-        builder = Builder(form, plan.order, self.sums, self.pool)
+        self._label = label
+        tracked = placed(label, plan) if label and label.cells else None
+        self.builder = builder = Builder(form, plan.order, self.sums, self.pool, tracked)
         self._program = builder.program()
         stages = len(self._program.stages)
         self._shape = stages, builder.fields, min(_BLOCK, max(_WORKSPACE // (stages * builder.fields), 1))
@@ -69,9 +81,44 @@ class Search:
         out = np.empty((_BATCH // problem.size + width, problem.size), np.int64)
         out[:, problem.givens.cells] = problem.givens.numbers
         narrow = np.min_scalar_type(-max(-problem.numbers.low, problem.numbers.high + 1))
-        depth, state.waiting[0] = 0, self._possible
+        state.waiting[0] = self.possible
+        for found in self._moments(program, state, out, run):
+            batch = found.astype(narrow)
+            yield batch[valid(problem, batch)] if self.unchecked else batch
+
+    def _moments(self, program: Program, state: State, out: Ints, run: Run) -> Iterator[Ints]:
+        depth = 0
         while depth >= 0:
             depth, found, nodes = advance(program, self.pool, state, depth, out, run.flag)
             run.stats["nodes"] += nodes
-            batch = out[:found].astype(narrow)
-            yield batch[valid(problem, batch)] if self._unchecked else batch
+            yield out[:found]
+
+    def root(self) -> list[int]:
+        """The state of the clues alone."""
+        return [start for *_, start in self.builder.state(0)]
+
+    def segment(self, start: int, end: int) -> Segment:
+        fields = [field for field, *_ in self.builder.state(start)]
+        masks = np.array([mask for _, mask, _ in self.builder.state(end)], np.int64)
+        return Segment(self.builder.between(self._program, start, end), fields, masks)
+
+    def reached(self, segment: Segment, states: Ints, run: Run) -> Iterator[tuple[Ints, Ints]]:
+        """Yields some of these states, and states that they lead to, each followed by its origin among them."""
+        stages, words, (_, fields, width) = len(segment.program.stages), len(segment.masks), self._shape
+        state = State(_aligned((stages, fields, width)), np.zeros(stages, np.int64), np.zeros((0, 0)))
+        out, root = np.empty((8 * width, words + 1), np.int64), state.blocks[0]
+        for start in range(0, len(states), width):
+            origins = states[start : start + width]
+            root[segment.fields, : len(origins)] = origins[:, : len(segment.fields)].T
+            root[ALIVE], root[PARENT], state.waiting[0] = 1, np.arange(width), len(origins)
+            for found in self._moments(segment.program, state, out, run):
+                found[:, :words] &= segment.masks
+                yield origins, found
+                if run.stopped:
+                    return
+
+    def lack_of_label(self, state: Sequence[int]) -> int:
+        """By how much the label's sum falls short of its total, in a state at the end of the search."""
+        if self.builder.label is None:
+            return self._label.total if self._label else 0
+        return state[0] - self.builder.slots[self.builder.label].bias

@@ -1,6 +1,7 @@
 """`cpsat-series`: CP-SAT enumerates the sets of rows, and the series kernels complete each."""
 
-from cpmagic.engines.base import CpsatEngine, Task
+from cpmagic.engines.base import Task
+from cpmagic.engines.cpsat.engine import CpsatEngine
 from cpmagic.engines.enumeration import Enumeration, Layout
 from cpmagic.engines.series.scope import UNDERSTOOD, refusal
 from cpmagic.problem import Problem

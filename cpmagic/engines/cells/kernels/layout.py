@@ -29,18 +29,19 @@ def _record(names: str) -> np.dtype[Any]:
 
 
 # Each `x, x_end` is a slice of the program's array of that name.
-STAGE = _record("steps steps_end carried carried_end opened opened_end pairs pairs_end")
+STAGE = _record("steps steps_end carried carried_end opened opened_end pairs pairs_end outputs outputs_end")
 # A forced step's first term forces it. `mask` or, without masks, the runs `allowed` hold the cell's numbers.
 STEP = _record("cell field low high mask terms terms_end allowed allowed_end")
 # The sum may then lack `least` to `most`, but not 0 if it has a `hole`. Power 0 looks the number up in `table`.
 TERM = _record("field shift bias weight power table least most hole")
 RUN_OF_NUMBERS = _record("low high")
 OPENING = _record("field start")
+OUTPUT = _record("field column")  # written out for each grid that reaches the last stage
 PAIR = _record("field shift bias sign opposed branching")  # two cells are left: x ± y = sign × lack
 
 
 class Program(NamedTuple):
-    """A search as tables. Stage 0 has no steps: its block is the grid of clues alone."""
+    """A search as tables. Stage 0 has no steps: its block holds the grids to start from, or the clues alone."""
 
     stages: Records
     steps: Records
@@ -48,6 +49,7 @@ class Program(NamedTuple):
     carried: Ints  # the fields that a grid takes from its parent
     opened: Records  # the fields that start at a stage
     pairs: Records
+    outputs: Records
     allowed: Records
     tables: Ints  # (tables, runs of the pool)
 

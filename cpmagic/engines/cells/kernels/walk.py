@@ -95,11 +95,11 @@ def _stack_up(block: Ints, size: int, field: int) -> int:
 def _collect(program: Program, blocks: Ints, complete: int, out: Ints, found: int) -> None:
     """Write out the last block's stack of complete grids, each by following its parents."""
     stack = blocks[-1, WAITING]
-    for depth in range(len(blocks) - 1, 0, -1):
-        for index in range(program.stages[depth].steps, program.stages[depth].steps_end):
-            cell, field = program.steps[index].cell, program.steps[index].field
+    for depth in range(len(blocks) - 1, -1, -1):
+        for index in range(program.stages[depth].outputs, program.stages[depth].outputs_end):
+            field, column = program.outputs[index].field, program.outputs[index].column
             for i in range(complete):
-                out[np.uint64(found + i), cell] = blocks[depth, field, np.uint64(stack[i])]
+                out[np.uint64(found + i), column] = blocks[depth, field, np.uint64(stack[i])]
         for i in range(complete):
             stack[i] = blocks[depth, PARENT, np.uint64(stack[i])]
 
@@ -110,7 +110,7 @@ def advance(
 ) -> tuple[int, int, int]:
     """Search on for a short while from the stage `depth`, which is 0 at the start and -1 at the end.
 
-    Returns the depth to go on from, the squares written to the blank cells of `out`, and the grids made.
+    Returns the depth to go on from, the rows written to `out`, and the grids made.
     """
     blocks, waiting = state.blocks, state.waiting
     found = nodes = 0
@@ -121,7 +121,7 @@ def advance(
             break
         stage, parents, block = program.stages[depth], blocks[depth - 1], blocks[depth]
         if depth == 0:
-            size, waiting[0] = 1, 0
+            size, waiting[0] = waiting[0], 0
         else:
             field = program.steps[stage.steps].field
             if pool.masked:
