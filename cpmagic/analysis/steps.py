@@ -101,9 +101,8 @@ class _Writer:
     def __init__(self, problem: Problem, equations: list[Remainder]) -> None:
         self.problem, self.equations = problem, equations
         clues = problem.givens
-        self.values: dict[int, Number] = clues.by_cell() if clues.scale == 1 else {}  # type: ignore[assignment]
-        if clues.scale > 1:
-            self.values = {cell: clues.number(index) for index, cell in enumerate(clues.cells.tolist())}
+        numbers = clues.numbers.tolist() if clues.scale == 1 else map(clues.number, range(len(clues)))
+        self.values: dict[int, Number] = dict(zip(clues.cells.tolist(), numbers, strict=True))
         self.values[ONE] = 1
         if (line_sum := problem.line_sum()) is not None:
             self.values[problem.size] = line_sum
@@ -120,9 +119,8 @@ class _Writer:
         rules, number, _ = self.equations[index]
         cells = rules.cells[number].tolist()
         terms: dict[int, Number] = defaultdict(int, {self.problem.size: -rules.share, ONE: -rules.total})
-        for cell, weight in zip(
-            cells, [1] * len(cells) if rules.weights is None else rules.weights.tolist(), strict=True
-        ):
+        weights = [1] * len(cells) if rules.weights is None else rules.weights.tolist()
+        for cell, weight in zip(cells, weights, strict=True):
             terms[cell] += weight
         return terms
 
