@@ -134,10 +134,11 @@ def _eliminated(
 
 
 @lru_cache(maxsize=8)
-def forcing(problem: Problem) -> Forcing | None:
-    """None if the blanks so outnumber the equations that elimination would be slow, and force nothing."""
+def forcing(problem: Problem, most_free: int = _FEW_FREE) -> Forcing | None:
+    """None if the blanks outnumber the equations by more than `most_free`: that is slow, and forces little."""
     count = problem.size - len(problem.givens)
-    most_free = _FEW_FREE_IF_ENDLESS if problem.endless else _FEW_FREE
+    if problem.endless:
+        most_free = _FEW_FREE_IF_ENDLESS
     if count > min(MOST_BLANKS, most_free + len(problem.givens)):
         return None
     rules = list(remainders(problem))

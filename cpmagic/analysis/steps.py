@@ -96,14 +96,14 @@ def peel(problem: Problem) -> dict[int, Number]:
 
 
 class _Writer:
-    """Spells steps out with the numbers that stand in the grid by then."""
+    """Spells steps out with the numbers of the grid."""
 
-    def __init__(self, problem: Problem, equations: list[Remainder]) -> None:
+    def __init__(self, problem: Problem, equations: list[Remainder], steps: list[Step]) -> None:
         self.problem, self.equations = problem, equations
         clues = problem.givens
         numbers = clues.numbers.tolist() if clues.scale == 1 else map(clues.number, range(len(clues)))
         self.values: dict[int, Number] = dict(zip(clues.cells.tolist(), numbers, strict=True))
-        self.values[ONE] = 1
+        self.values |= {ONE: 1} | {step.variable: step.value for step in steps}
         if (line_sum := problem.line_sum()) is not None:
             self.values[problem.size] = line_sum
         self.letters = {cell: letter for letter, cells in problem.unknowns.items() for cell in cells}
@@ -152,7 +152,6 @@ class _Writer:
         working = self.sum_text([(1 if total > 0 else -1, abs(total)), *terms] if total else terms)
         if abs(divisor) != 1:
             working = f"({working}) ÷ {abs(divisor)}" if " " in working else f"{working} ÷ {abs(divisor)}"
-        self.values[step.variable] = step.value
         names = [self.equations[index].name(self.problem.order) for index in sorted(step.mix)]
         value = self.problem.spell(step.value)
         result = value if working == value else f"{working} = {value}"
@@ -173,6 +172,22 @@ def _listed(names: list[str]) -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]} together"
 
 
+def _worked(problem: Problem, eliminating: bool) -> tuple[_Writer, list[Step], int | None]:
+    """The steps up to the first equation that fails, and that equation if there is one."""
+    work, steps = _Work(problem), []
+    wrong = work.contradicted()
+    while wrong is None and (mix := work.single() or work.pair() or (eliminating and work.several())):
+        steps.append(work.take(mix))
+        wrong = work.contradicted(steps[-1])
+    return _Writer(problem, work.equations, steps), steps, wrong
+
+
+def failing_sum(problem: Problem) -> str | None:
+    """A rule that the clues and the forced numbers break, spelled out, if a person would soon come to one."""
+    writer, _, wrong = _worked(problem, eliminating=problem.order <= _MOST_PAIRED)
+    return None if wrong is None else writer.failure(wrong)
+
+
 def working(problem: Problem, answer: Solution) -> Iterator[str]:
     """A line for each number that the sums force, and then a word on how the rest of the `answer` came."""
     blanks, line_sum = problem.size - len(problem.givens), problem.line_sum()
@@ -180,21 +195,15 @@ def working(problem: Problem, answer: Solution) -> Iterator[str]:
         total, share = (problem.spell(number) for number in (line_sum * problem.order, line_sum))
         yield f"all the numbers add up to {total}: {total} ÷ {problem.order} = {share}, which is the line sum"
     if blanks <= MOST_BLANKS:
-        work = _Work(problem)
-        writer, can_eliminate = _Writer(problem, work.equations), forcing(problem) is not None
-        wrong = work.contradicted()
-        while wrong is None and (mix := work.single() or work.pair() or (can_eliminate and work.several())):
-            step = work.take(mix)
-            yield writer.line(step)
-            wrong = work.contradicted(step)
-            if step.variable < problem.size:
-                blanks -= 1
+        writer, steps, wrong = _worked(problem, eliminating=forcing(problem) is not None)
+        yield from map(writer.line, steps)
         if wrong is not None:
             yield writer.failure(wrong)
             return
+        blanks -= sum(step.variable < problem.size for step in steps)
     if blanks and answer.strategy in ("arithmetic", "elimination"):
-        yield "no further sum gives a blank by itself, and no search was needed"
+        yield "the sums force no further blank, and no search was needed"
     elif blanks:
         left = "the last blank" if blanks == 1 else f"the other {blanks:,} blanks"
         outcome = {"found": "found", "impossible": "ruled out every choice for", "stopped": "did not settle"}
-        yield f"no further sum gives a blank by itself: a search {outcome[answer.status]} {left}"
+        yield f"the sums force no further blank: a search {outcome[answer.status]} {left}"

@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from cpmagic.analysis.forcing import Forcing, forcing, whole_row
+from cpmagic.analysis.simplex import ONE
 from cpmagic.engines import AUTO, parse_strategy
 from cpmagic.problem import Problem
 from cpmagic.result import Solution
@@ -20,6 +21,7 @@ Report = Callable[[Solution], object]  # takes the answer that would stand if th
 ELIMINATION = "elimination"  # what an answer names as its strategy when the sums decide everything
 
 _WIDE_RUN = 200  # numbers in an average run, from which a search that tries them one by one is lost
+_MOST_FREE = 100  # blanks that elimination leaves free, beyond which CP-SAT cannot keep them different
 _FEW_FREE = 10
 
 
@@ -43,20 +45,26 @@ def by_elimination(problem: Problem) -> Solution | None:
 
 
 def rest_for_solver(problem: Problem) -> Forcing | None:
-    """What elimination leaves of a whole problem, if that is easier to search than the grid."""
-    facts = forcing(problem)
-    if not facts or problem.powers != (1,):
+    """What elimination leaves of a whole problem, if CP-SAT can take that."""
+    facts = forcing(problem, _MOST_FREE) if problem.powers == (1,) else None
+    if not facts or facts.reason or not facts.free:
         return None
-    rows = [whole_row(form) for form in (*facts.forms.values(), *(each.form for each in facts.inequalities))]
-    weight = max(sum(abs(entry) for cell, entry in row.items() if cell >= 0) for row in rows)
+    forms = [*facts.forms.values(), *(each.form for each in facts.inequalities)]
+    weight = max(sum(abs(entry) for cell, entry in whole_row(form).items() if cell != ONE) for form in forms)
     if weight * problem.numbers.largest > 10 * MAX_MAGNITUDE:
         return None
-    lows, highs, copies = problem.spare_runs()
-    if not problem.repeats and (copies != 1).any():
+    if not (problem.repeats or (problem.spare_runs()[2] == 1).all()):
         return None
-    wide = (highs - lows + 1).sum() > _WIDE_RUN * min(len(lows), problem.order)
-    no_model = problem.order > MAX_MODEL_ORDER and len(facts.free) <= _FEW_FREE
-    return facts if wide or no_model else None
+    return facts
+
+
+def rest_if_easier(problem: Problem) -> Forcing | None:
+    """The same, only where the searches of the whole grid would be lost: in a wide range or a vast grid."""
+    wide = problem.numbers.different > _WIDE_RUN * len(problem.numbers.lows) + 2 * problem.size
+    if not wide and problem.order <= MAX_MODEL_ORDER:
+        return None
+    rest = rest_for_solver(problem)
+    return rest if rest and (not problem.uses_all or len(rest.free) <= _FEW_FREE) else None
 
 
 def decide_finite(problem: Problem, run: Run, strategy: str = AUTO, so_far: Report | None = None) -> Solution:
@@ -71,7 +79,7 @@ def decide_finite(problem: Problem, run: Run, strategy: str = AUTO, so_far: Repo
         return Solution("impossible", strategy=ARITHMETIC, reason=reason)
     if forced:
         return forced
-    if automatic and (rest := rest_for_solver(whole)):
+    if automatic and (rest := rest_if_easier(whole)):
         from cpmagic.engines.cpsat.eliminated import complete
 
         answer = complete(rest, run)

@@ -5,7 +5,7 @@ import numpy as np
 from cpmagic.problem import Problem
 from cpmagic.result import Square
 from cpmagic.search.choice import find_square
-from cpmagic.search.deciding import by_elimination, rest_for_solver
+from cpmagic.search.deciding import by_elimination, rest_if_easier
 from cpmagic.search.finite import begets_infinitely_many, window_of_all
 from cpmagic.search.windows import Windows, own_windows
 from cpmagic.support.limits import MAX_MODEL_ORDER
@@ -47,7 +47,7 @@ def _is_another(problem: Problem, square: Square, other: Square | None) -> bool:
 def _is_unique_among(window: Problem, square: Square, run: Run) -> bool | None:
     """Over finite numbers. Another seed is tried before the solver is asked for a different square."""
     problem, square = window.scaled(), (square * window.scale).astype(np.int64)
-    rest = rest_for_solver(problem)
+    rest = rest_if_easier(problem)
     if problem.order > 5 and not rest:
         with run.limited(2 * run.seconds + 1, seed=run.seed ^ 1) as again:
             if _is_another(problem, square, find_square(problem, again).square):

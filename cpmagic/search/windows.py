@@ -16,23 +16,25 @@ from itertools import count
 import numpy as np
 
 from cpmagic.analysis.bounds import ceiling, forced_line_sum
-from cpmagic.analysis.forcing import forcing
+from cpmagic.analysis.forcing import Forcing, forcing
 from cpmagic.engines import AUTO, parse_strategy
 from cpmagic.numbers import Number, Numbers
 from cpmagic.numbers.sets import common_scale, multiplied
 from cpmagic.problem import Clues, Problem
 from cpmagic.result import Solution, Square
 from cpmagic.search.choice import ARITHMETIC
-from cpmagic.search.deciding import Report, by_elimination, decide_finite
+from cpmagic.search.deciding import Report, by_elimination, decide_finite, rest_for_solver
 from cpmagic.support.errors import LimitError
 from cpmagic.support.run import Run
 
 log = logging.getLogger("cpmagic")
 
-_CELLS_A_SECOND = 25  # a window's first time limit is a second for every so many cells, and at least one
-_MOST_DOUBTS = 3  # windows left undecided before other numbers have their turn
-_FEW_BLANKS = 25  # with more, the search for smaller numbers costs more than it gives
-_TRIAL_SECONDS = 0.25  # for each window in that search
+_CELLS_A_SECOND = 25  # a window's time limit is its patience times a second for so many cells, or one second
+_EFFORT = 0.1  # or, where CP-SAT counts its own work, its patience times this much deterministic time
+_TRIAL_PATIENCE = 0.25  # for each window in the search for smaller numbers
+_FEW_BLANKS = 36  # with more, that search costs more than it gives
+_FEW_FREE = 4
+_MOST_DOUBTS = 6  # windows in a row left undecided, after which wider ones are no easier
 
 
 @dataclass(frozen=True)
@@ -111,29 +113,31 @@ def own_windows(problem: Problem) -> Windows:
     return Windows(problem, problem.numbers.scale, problem.numbers.least, problem.repeats)
 
 
-def _preferences(plain: Windows) -> list[Windows]:
-    """For `any`, the nicest first: different numbers count for more than positive ones, while they can be had."""
-    problem, facts = plain.problem, forcing(plain.problem)
-    if not problem.numbers.is_any:
-        return [plain]
-    smallest = Fraction(1, plain.scale)
-    different, positive = replace(plain, repeats=False), replace(plain, least=smallest)
-    both = replace(positive, repeats=False)
-    if not problem.repeats:
-        return [both, different]
-    if facts and facts.twins and facts.twins[0] not in facts.known.cells:  # two open blanks are equal
-        return [positive, plain]
-    if len(np.unique(plain.known.numbers)) < len(plain.known):
-        return [both, positive, different, plain]
-    return [both, different, positive, plain]
+def _preferences(plain: Windows) -> Iterator[Windows]:
+    """For `any`, the nicest first. Different numbers count for more than positive ones, while they can be had."""
+    facts, known = forcing(plain.problem), plain.known
+    choices = [(False, True), (False, False), (True, True), (True, False)]  # repeats, and only positive
+    if not plain.problem.repeats:
+        choices = choices[:2]
+    elif facts and facts.twins and facts.twins[0] not in known.cells:  # two open blanks are equal
+        choices = choices[2:]
+    elif len(np.unique(known.numbers)) < len(known):
+        choices.sort(key=lambda choice: not choice[1])
+    # Once whole numbers are lost, finer fractions are a small price for either.
+    scales = [1] if plain.scale == 1 else [plain.scale, _finer(_finer(plain)).scale]
+    for repeats, positive in choices:
+        for scale in scales:
+            yield Windows(plain.problem, scale, Fraction(1, scale) if positive else None, repeats)
 
 
 def _finer(windows: Windows) -> Windows:
     """With the fractions that the equations and conditions can call for, and at least halves."""
     facts = forcing(windows.problem)
     forms = [*facts.forms.values(), *facts.slacks()] if facts else []
-    denominators = common_scale(factor.denominator for form in forms for factor in form.values())
-    return replace(windows, scale=common_scale([windows.scale * max(2, denominators)]))
+    needed = common_scale(
+        [windows.scale, *(factor.denominator for form in forms for factor in form.values())]
+    )
+    return replace(windows, scale=common_scale([max(needed, 2 * windows.scale)]))
 
 
 def _widths(windows: Windows) -> Iterator[int]:
@@ -149,26 +153,44 @@ class _Search:
     run: Run
     strategy: str
     so_far: Report | None
-    patience: float  # seconds for a window
-    doubts: int = 0  # how many windows ran out of time
+    patience: float = 1.0
+    doubts: int = 0  # the windows that ran out of time, and that no wider one has settled since
 
-    def at(self, windows: Windows, width: int, seconds: float) -> Solution:
+    def at(self, windows: Windows, width: int, patience: float) -> Solution:
         window = windows.between(*windows.span(width))
         if window is None:
             return Solution("impossible", strategy=ARITHMETIC, reason="that leaves too few numbers")
-        with self.run.limited(seconds) as turn:
-            answer = decide_finite(window, turn, self.strategy, self.so_far)
-        if answer.status == "stopped" and not turn.remaining:
+        if rest := self.rest_of(windows, window):
+            from cpmagic.engines.cpsat.eliminated import complete
+
+            answer, out_of_time = complete(rest, self.run, effort=patience * _EFFORT), True
+            if answer.square is not None:
+                answer = replace(answer, square=window.unscaled(answer.square))
+        else:
+            with self.run.limited(patience * max(1, window.size / _CELLS_A_SECOND)) as turn:
+                answer = decide_finite(window, turn, self.strategy, self.so_far)
+            out_of_time = not turn.remaining
+        if answer.status == "impossible":
+            self.doubts = 0
+        elif answer.status == "stopped" and out_of_time:
             self.doubts += 1
         return answer
 
-    def widening(self, windows: Windows, last_seconds: float) -> Solution:
-        """A square, or a proof of none in the last window, which has a time limit of its own."""
+    def rest_of(self, windows: Windows, window: Problem) -> Forcing | None:
+        """What elimination leaves is the easiest search if the numbers have no gaps, or few blanks are free."""
+        if parse_strategy(self.strategy)[0] != AUTO or window.uses_all:
+            return None
+        has_gaps = len(window.numbers.lows) > len(windows.known) + 1
+        rest = rest_for_solver(window.scaled())
+        return rest if rest and (not has_gaps or len(rest.free) <= _FEW_FREE) else None
+
+    def widening(self, windows: Windows, last_patience: float) -> Solution:
+        """A square, or a proof of none in the last window, which has a patience of its own."""
         answer, failed, self.doubts = Solution("stopped"), 0, 0
         for width in _widths(windows):
             last = windows.is_last(width)
             try:
-                answer = self.at(windows, width, last_seconds if last else self.patience)
+                answer = self.at(windows, width, last_patience if last else self.patience)
             except LimitError:
                 if not failed:
                     raise
@@ -190,7 +212,7 @@ class _Search:
             return answer
         while width - failed > 1 + width // 20:
             middle = max(failed + 1, math.isqrt(failed * width))
-            trial = self.at(windows, middle, _TRIAL_SECONDS)
+            trial = self.at(windows, middle, _TRIAL_PATIENCE)
             if trial.status == "stopped":
                 break
             if trial.square is None:
@@ -219,7 +241,7 @@ class _Search:
                     return answer
                 if self.run.stopped:
                     return Solution("stopped", strategy=answer.strategy)
-                in_doubt |= self.doubts > 0 and answer.status == "stopped"
+                in_doubt |= self.doubts > 0
             if in_doubt:
                 self.patience *= 4
             else:
@@ -246,7 +268,7 @@ def decide(problem: Problem, run: Run, strategy: str = AUTO, so_far: Report | No
     forced = by_elimination(problem)
     if forced and (forced.square is None or parse_strategy(strategy)[0] == AUTO):
         return forced
-    search = _Search(run, strategy, so_far, patience=max(1.0, problem.size / _CELLS_A_SECOND))
+    search = _Search(run, strategy, so_far)
     windows = own_windows(problem)
     return search.nicest(windows) if problem.numbers.is_any else search.stepped(windows)
 

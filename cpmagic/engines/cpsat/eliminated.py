@@ -1,5 +1,7 @@
 """CP-SAT on what elimination leaves. Only blanks are variables, so neither order nor range matters."""
 
+import math
+
 import numpy as np
 from ortools.sat.python import cp_model
 from ortools.sat.python.cp_model import CpModel, Domain, IntVar, LinearExpr
@@ -46,8 +48,11 @@ def _model(facts: Forcing) -> tuple[CpModel, dict[int, IntVar]]:
     return model, blanks
 
 
-def complete(facts: Forcing, run: Run, unlike: Square | None = None) -> Solution:
-    """A square of a whole, linear problem that leaves each number at most once, or with repeats."""
+def complete(facts: Forcing, run: Run, unlike: Square | None = None, effort: float = math.inf) -> Solution:
+    """A square of a whole, linear problem that leaves each number at most once, or with repeats.
+
+    `effort` bounds the solver's deterministic time, which does not depend on the machine.
+    """
     model, blanks = _model(facts)
     if unlike is not None:
         changes = [model.new_bool_var("") for _ in facts.free]
@@ -55,6 +60,7 @@ def complete(facts: Forcing, run: Run, unlike: Square | None = None) -> Solution
             model.add(blanks[cell] != int(unlike.flat[cell])).only_enforce_if(changed)
         model.add_bool_or(changes)
     solver = make_solver(_PARAMETERS, run.seed)
+    solver.parameters.max_deterministic_time = effort
     status = run_solver(solver, model, run)
     if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return Solution("impossible" if status == cp_model.INFEASIBLE else "stopped", strategy="cpsat")
