@@ -134,11 +134,7 @@ def standing(problem: "Problem", solution: "Solution") -> str:
     value = f"Objective {problem.spell(solution.objective)}"
     if solution.optimal:
         return f"{value}, which is proved optimal."
-    return (
-        f"{value}."
-        if solution.bound is None
-        else f"{value}; no square beats {problem.spell(solution.bound)}."
-    )
+    return f"{value}." if solution.bound is None else f"{value}, bound {problem.spell(solution.bound)}."
 
 
 def show_solution(

@@ -95,11 +95,13 @@ class _Commentary:
     def __init__(self, problem: "Problem", as_json: bool) -> None:
         self.verdict_shown = False
         self._problem, self._as_json = problem, as_json
-        self._start, self._activity, self._standing = time.monotonic(), "searching", ""
+        self._start, self._activity = time.monotonic(), "searching"
+        self._best: Solution | None = None
 
     @property
     def text(self) -> str:
-        return f"{self._activity} for {duration(time.monotonic() - self._start)}"
+        best = f". {standing(self._problem, self._best)}" if self._best else ""
+        return f"{self._activity} for {duration(time.monotonic() - self._start)}{best}"
 
     def hear(self, answer: "Solution") -> None:
         from cpmagic.search.solving import activity
@@ -109,7 +111,6 @@ class _Commentary:
             show_verdict(self._problem)
             self.verdict_shown = True
         elif answer.objective is not None and not answer.optimal:
-            line = standing(self._problem, answer)
-            if line != self._standing:
-                note(f"{duration(time.monotonic() - self._start)}: {line}")
-            self._standing = line
+            if not self._best or answer.objective != self._best.objective:
+                note(f"After {duration(time.monotonic() - self._start)}: {standing(self._problem, answer)}")
+            self._best = answer

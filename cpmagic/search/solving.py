@@ -7,6 +7,8 @@ from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
+from cpmagic.analysis.forcing import forcing
+from cpmagic.analysis.steps import failing_sum, working
 from cpmagic.engines import AUTO, STRATEGIES, make_engine, parse_strategy
 from cpmagic.problem import Problem, as_problem
 from cpmagic.result import Solution
@@ -90,8 +92,6 @@ def solve(
     if interrupted:
         raise Interrupted(answer)
     if steps:
-        from cpmagic.analysis.steps import working
-
         answer = replace(answer, steps=tuple(working(problem, answer)))
     return answer
 
@@ -121,6 +121,9 @@ def _search(problem: Problem, strategy: str, unique: bool, proof: PathLike | Non
 
 
 def _explained(problem: Problem, answer: Solution, run: Run) -> Solution:
+    facts = forcing(problem)
+    if facts and not facts.consistent and (failure := failing_sum(problem)):
+        answer = replace(answer, reason=f"{facts.reason}, as in {failure}")
     if problem.endless or problem.scale > 1:
         return answer
     return explained(problem, answer, run)

@@ -31,9 +31,10 @@ log = logging.getLogger("cpmagic")
 
 _CELLS_A_SECOND = 25  # a window's time limit is its patience times a second for so many cells, or one second
 _EFFORT = 0.1  # or, where CP-SAT counts its own work, its patience times this much deterministic time
+_MORE_PATIENCE = 4  # the factor for each further try
 _TRIAL_PATIENCE = 0.25  # for each window in the search for smaller numbers
 _FEW_BLANKS = 36  # with more, that search costs more than it gives
-_FEW_FREE = 4
+_FREE_WITH_GAPS, _FREE_WITHOUT = 4, 50  # free blanks, up to which CP-SAT on them alone is quickest
 _MOST_DOUBTS = 6  # windows in a row left undecided, after which wider ones are no easier
 
 
@@ -124,7 +125,7 @@ def _preferences(plain: Windows) -> Iterator[Windows]:
     elif len(np.unique(known.numbers)) < len(known):
         choices.sort(key=lambda choice: not choice[1])
     # Once whole numbers are lost, finer fractions are a small price for either.
-    scales = [1] if plain.scale == 1 else [plain.scale, _finer(_finer(plain)).scale]
+    scales = [1] if plain.scale == 1 else [plain.scale, _finer(plain).scale, _finer(_finer(plain)).scale]
     for repeats, positive in choices:
         for scale in scales:
             yield Windows(plain.problem, scale, Fraction(1, scale) if positive else None, repeats)
@@ -153,14 +154,13 @@ class _Search:
     run: Run
     strategy: str
     so_far: Report | None
-    patience: float = 1.0
     doubts: int = 0  # the windows that ran out of time, and that no wider one has settled since
 
     def at(self, windows: Windows, width: int, patience: float) -> Solution:
         window = windows.between(*windows.span(width))
         if window is None:
             return Solution("impossible", strategy=ARITHMETIC, reason="that leaves too few numbers")
-        if rest := self.rest_of(windows, window):
+        if patience <= 1 and (rest := self.rest_of(windows, window)):
             from cpmagic.engines.cpsat.eliminated import complete
 
             answer, out_of_time = complete(rest, self.run, effort=patience * _EFFORT), True
@@ -177,20 +177,20 @@ class _Search:
         return answer
 
     def rest_of(self, windows: Windows, window: Problem) -> Forcing | None:
-        """What elimination leaves is the easiest search if the numbers have no gaps, or few blanks are free."""
+        """What elimination leaves. It is the best first try if the numbers have no gaps, or few blanks are free."""
         if parse_strategy(self.strategy)[0] != AUTO or window.uses_all:
             return None
         has_gaps = len(window.numbers.lows) > len(windows.known) + 1
         rest = rest_for_solver(window.scaled())
-        return rest if rest and (not has_gaps or len(rest.free) <= _FEW_FREE) else None
+        return rest if rest and len(rest.free) <= (_FREE_WITH_GAPS if has_gaps else _FREE_WITHOUT) else None
 
-    def widening(self, windows: Windows, last_patience: float) -> Solution:
+    def widening(self, windows: Windows, patience: float, last_patience: float) -> Solution:
         """A square, or a proof of none in the last window, which has a patience of its own."""
         answer, failed, self.doubts = Solution("stopped"), 0, 0
         for width in _widths(windows):
             last = windows.is_last(width)
             try:
-                answer = self.at(windows, width, last_patience if last else self.patience)
+                answer = self.at(windows, width, last_patience if last else patience)
             except LimitError:
                 if not failed:
                     raise
@@ -223,18 +223,22 @@ class _Search:
 
     def stepped(self, windows: Windows) -> Solution:
         """Over numbers that have a least one. Windows that ran out of time are tried again with more."""
+        patience = 1
         while True:
-            answer = self.widening(windows, math.inf)
+            answer = self.widening(windows, patience, math.inf)
             if answer.status != "stopped" or not self.doubts or self.run.stopped:
                 return answer
-            self.patience *= 4
+            patience *= _MORE_PATIENCE
 
     def nicest(self, plain: Windows) -> Solution:
-        """Over `any`, which turns to finer fractions only when the coarser ones have no square."""
+        """Over `any`, which turns to fractions only when whole numbers have no square."""
+        patience = _MORE_PATIENCE
         while True:
             in_doubt = False
             for windows in _preferences(plain):
-                answer = self.widening(windows, self.patience)
+                answer = self.widening(windows, 1, 1)
+                if answer.square is None and self.doubts:
+                    answer = self.widening(windows, patience, patience)
                 if answer.square is not None:
                     if in_doubt:
                         log.info("The search for nicer numbers was cut short, so a square of them may exist.")
@@ -243,7 +247,7 @@ class _Search:
                     return Solution("stopped", strategy=answer.strategy)
                 in_doubt |= self.doubts > 0
             if in_doubt:
-                self.patience *= 4
+                patience *= _MORE_PATIENCE
             else:
                 plain = _finer(plain)
 
