@@ -18,6 +18,8 @@ Batch = NDArray[Any]  # the same, of shape (squares, cells)
 Status = Literal["found", "impossible", "stopped"]
 Ending = Literal["running", "finished", "time limit", "interrupted"]
 
+_MOST_RUNS = 1000
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -48,8 +50,11 @@ class Solution:
 
     @property
     def numbers(self) -> str | None:
-        """The numbers that the answer is about."""
-        return None if self.problem is None else str(self.problem.numbers)
+        """The numbers that the answer is about, as `Problem` takes them. A very long list is summed up."""
+        if self.problem is None:
+            return None
+        numbers = self.problem.numbers
+        return str(numbers) if numbers.endless or len(numbers.lows) <= _MOST_RUNS else numbers.brief()
 
     @property
     def sum(self) -> Number | None:

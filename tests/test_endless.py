@@ -6,7 +6,7 @@ import random
 import numpy as np
 import oracle
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 
 import cpmagic
 from cpmagic import InputError, Problem
@@ -25,7 +25,7 @@ def top_row(*numbers, **options):
         (Problem(3, numbers="0..", sum=9, repeats=True), "0..9"),
         (Problem(3, numbers="primes", sum=177), "primes:2..177"),
         (Problem(3, numbers="odd", givens={(1, 1): 13}), "odd:1..39"),
-        (Problem(3, numbers="1,1..", sum=12), "1,1..12"),
+        (Problem(3, numbers="1,1..", sum=18), "1,1..18"),
         (Problem(3, numbers="1..", where="S <= 21"), "1..21"),
         (Problem(3, numbers="1..", where="r1c1 + r3c3 < 14"), "1..21"),
         (Problem(3, numbers="1..", where="r2c2 in 5,7"), "1..21"),
@@ -37,20 +37,18 @@ def top_row(*numbers, **options):
 )
 def test_a_bound_loses_no_square(problem, finite_numbers):
     def squares(problem):
-        return {tuple(square.flat) for square in cpmagic.squares(problem, "cpsat", workers=1)}
+        return {tuple(square.flat) for square in cpmagic.squares(problem, workers=1)}
 
     assert (
         squares(problem) == squares(problem.replace(numbers=finite_numbers, repeats=problem.repeats)) != set()
     )
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(oracle.problems() | oracle.problems(conditions=True))
 def test_no_square_of_a_finite_problem_lies_outside_the_bound_of_its_endless_twin(problem):
-    assume(problem.repeats or problem.distinct)
-    assume(problem.numbers.largest < 1000)
-    window = window_of_all(problem.replace(numbers=f"{problem.numbers.low}..", repeats=problem.repeats))
-    assume(window)
+    endless = problem.replace(numbers=f"{problem.numbers.low}..", repeats=not problem.distinct)
+    window = window_of_all(endless) or endless
     assert valid(window, np.array(sorted(oracle.all_squares(problem)), np.int64)).all()
 
 

@@ -58,6 +58,7 @@ def test_no_output_takes_the_place_of_the_puzzle(cli, tmp_path, monkeypatch, opt
         ([CASES / "range-too-small.txt", "--numbers", "1..100"], ["--numbers any"]),
         ([CASES / "repeated-clues.txt"], ["--numbers any", "--repeats"]),
         ([CASES / "repeated-clues.txt", "--no-repeats"], ["--repeats"]),
+        ([3, "--sum", 21], ["--numbers any"]),
         ([CASES / "zero-blanks-signed.txt", "--numbers=-1000..1000", "--repeats"], ["--blank 0"]),
         ([3, "--given", "1,1=1", "--given", "3,3=2", "--given", "2,2=9"], []),
         ([3, "--given", "2,2=0", "--sum", 15], []),

@@ -78,11 +78,11 @@ class Forcing:
             return f"the {'sums and conditions' if problem.where else 'sums'} contradict each other"
         for each in self.inequalities:
             if each.broken:
-                return f"what the sums force breaks {quoted(each.name(n), 80)}"
+                return f"the other rules leave no way to meet {quoted(each.name(n), 80)}"
         known = self.known
         strangers = known.cells[problem.numbers.copies_of(known.numbers, known.scale) == 0]
         if len(strangers):
-            return f"{self._forces(int(strangers[0]))}, which is not in {problem.numbers.brief()}"
+            return f"{self._forces(int(strangers[0]))}, which is not in {problem.numbers.brief(problem.notation)}"
         for condition, numbers in problem.memberships():
             for cell in condition.cells:
                 if divmod(cell, n) in known and known[divmod(cell, n)] not in numbers:

@@ -73,13 +73,12 @@ def show_facts(facts: Mapping[str, str]) -> None:
     console().print(table)
 
 
-def about_fields(problem: "Problem", line_sum: "Number | None" = None) -> dict[str, Any]:
+def about_fields(problem: "Problem", square: "Square | None" = None) -> dict[str, Any]:
     """The order, numbers and sum that an answer is about, for JSON."""
     from cpmagic.result import Solution
 
-    if line_sum is None:
-        line_sum = Solution("stopped", problem=problem).sum
-    return {"order": problem.order, "numbers": str(problem.numbers), "sum": _plain(problem, line_sum)}
+    about = Solution("stopped" if square is None else "found", square, problem=problem)
+    return {"order": about.order, "numbers": about.numbers, "sum": _plain(problem, about.sum)}
 
 
 def _plain(problem: "Problem", number: "Number | None") -> int | str | None:
@@ -92,7 +91,7 @@ def _print_json(problem: "Problem", solution: "Solution", extra: Mapping[str, An
     def clue(row: int, column: int, value: "Number") -> list[int | str]:
         return [row + 1, column + 1, problem.plain(value)]
 
-    rest = about_fields(problem, solution.sum) | {
+    rest = about_fields(problem, solution.square) | {
         "unknowns": {letter: problem.plain(value) for letter, value in solution.unknowns.items()},
         "given_up": solution.given_up,
         "unique": solution.unique,
@@ -118,7 +117,7 @@ def _remedies(solution: "Solution") -> list[str]:
     return [as_options(f"`{argument}`") for argument in solution.remedies]
 
 
-def _either(words: Sequence[str], conjunction: str) -> str:
+def _listed(words: Sequence[str], conjunction: str) -> str:
     return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
 
 
@@ -189,7 +188,7 @@ def _print_found(problem: "Problem", solution: "Solution", how: str, written_to:
     about, where = problem.describe(solution.sum), f" and written to {written_to}" if written_to else ""
     note(f"{about[0].upper()}{about[1:]}. Verified{where} ({how}).")
     if solution.given_up:
-        note(f"It had to give up {_either(solution.given_up, 'and')} numbers.")
+        note(f"It had to give up {_listed(solution.given_up, 'and')} numbers.")
     if solution.objective is not None:
         note(standing(problem, solution))
     if solution.optimal is False:
@@ -206,5 +205,6 @@ def _print_why(problem: "Problem", solution: "Solution") -> None:
     for condition in solution.conflicting_conditions:
         print(f"  {condition}")
     if solution.remedies:
-        print(f"Other numbers would give a square: try {_either(_remedies(solution), 'or')}.")
+        cause = "Each 0 was read as a number" if "blank=0" in solution.remedies else "The numbers rule it out"
+        print(f"{cause}: {_listed(_remedies(solution), 'or')} would give a square.")
     sys.stdout.flush()

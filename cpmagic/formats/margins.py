@@ -147,7 +147,9 @@ def without_empty_edges(table: Table) -> Table:
     if height == width + 1 and table.lines[0].ruled and empty[0]:  # Markdown cannot do without a header
         return table.keep(np.arange(height) > 0, np.ones(width, bool))
     if kept is None or (empty[kept][[0, -1]].any() and (lengthwise[:, [0, -1]] == EMPTY).all(0).any()):
-        raise InputError(f"{table.shape()}, and it is unclear which empty {which} are spare; {_ADVICE}")
+        raise InputError(
+            f"{table.shape()}, and it is unclear which empty {which} are spare; {_ADVICE}"
+        )
     if not at_edges and table.values[0, 0] != EMPTY and (table.values[0, 1:] == EMPTY).all():
         raise InputError(f"{table.shape()}; if line {table.lines[0].number} is a title, start it with #")
     if height < width and _may_lack_a_row(table):
@@ -167,9 +169,7 @@ def _without_offset(table: Table) -> Table:
         return table
     inner = table.values[np.ix_(rows, columns)]
     order = len(inner)
-    solid = (
-        np.ptp(np.flatnonzero(rows)) == np.ptp(np.flatnonzero(columns)) == order - 1 and EMPTY not in inner
-    )
+    solid = np.ptp(np.flatnonzero(rows)) == np.ptp(np.flatnonzero(columns)) == order - 1 and EMPTY not in inner
     ring = not (rows[0] or rows[-1] or columns[0] or columns[-1])  # the border of a concentric puzzle
     rows_agree = (inner > FRACTION).all() and len(set(inner.sum(1).tolist())) == 1
     if solid and order == inner.shape[1] > 2 and (BLANK in inner or (rows_agree and not ring)):

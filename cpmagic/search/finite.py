@@ -101,7 +101,7 @@ def begets_infinitely_many(problem: Problem, square: Square) -> bool:
     ):  # a number that is listed twice has larger ones that are not
         return False
     if _scales(problem) and any(values.values()):
-        if problem.numbers.is_any or all(_goes_on(problem.numbers, value) for value in values.values()):
+        if problem.numbers.is_any or all(v >= 0 and _goes_on(problem.numbers, v) for v in values.values()):
             return True
         if _has_long_progressions(problem.numbers) and _shifts(problem):
             return True

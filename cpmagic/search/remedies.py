@@ -25,21 +25,22 @@ def _changes(problem: Problem) -> Iterator[tuple[str, dict[str, object]]]:
         yield "repeats=True", {"repeats": True}
 
 
-def _has_square(problem: Problem, run: Run) -> bool:
+def _has_square(problem: Problem, run: Run, may_search: bool) -> bool:
     if forced := by_elimination(problem):
         return forced.status == "found"
     if free_over_rationals(problem):
         return True
-    return problem.order <= _SEARCHED_ORDER and decide(problem, run).status == "found"
+    return may_search and problem.order <= _SEARCHED_ORDER and decide(problem, run).status == "found"
 
 
 def remedies(problem: Problem, run: Run) -> tuple[str, ...]:
     """The arguments of `load` that are shown to give this impossible problem a square, each by itself."""
-    found = []
+    found: list[str] = []
     with run.limited(_SECONDS) as aside:
         aside.stats = run.share().stats  # the search's own statistics stay as they are
         for argument, change in _changes(problem):
             with suppress(InputError):  # the changed problem may be past a limit
-                if _has_square(problem.replace(**change), aside):
+                # A second remedy is not worth loading a solver for.
+                if _has_square(problem.replace(**change), aside, may_search=not found):
                     found.append(argument)
     return tuple(found)

@@ -124,8 +124,8 @@ def _explained(problem: Problem, answer: Solution, run: Run) -> Solution:
     facts = forcing(problem)
     if facts and not facts.consistent and (failure := failing_sum(problem)):
         answer = replace(answer, reason=f"{facts.reason}, as in {failure}")
-    if problem.endless or problem.scale > 1:
-        return answer
+    if problem.endless or problem.scale > 1:  # arithmetic takes only whole, finite numbers
+        return explained(problem, answer, run, find=decide)
     return explained(problem, answer, run)
 
 
