@@ -111,9 +111,11 @@ def _check_alone(table: Table) -> None:
 
 def array_grid(array: NDArray[Any], blank: object = None) -> Grid:
     """The square in an array. NaN is a blank, and a float stands for the decimal that it prints as."""
-    if array.dtype.kind not in "iuf" or array.ndim != 2 or not array.size or len(array) != array.shape[1]:
+    if array.dtype.kind not in "iufOU" or array.ndim != 2 or not array.size or len(array) != array.shape[1]:
         raise InputError(f"the array is {array.dtype.name} of shape {array.shape}, not one square of numbers")
     check_order(len(array))
+    if array.dtype.kind in "OU" or (array.dtype.kind == "f" and np.nan_to_num(np.modf(array)[0]).any()):
+        return read_grid("\n".join(",".join(map(str, row)) for row in array), blank)
     filled = ~np.isnan(array)
     numbers = np.where(filled, array, 0)
     limit = MAX_MAGNITUDE if array.dtype.kind != "f" else 2 ** (np.finfo(array.dtype).nmant + 1)
@@ -121,8 +123,6 @@ def array_grid(array: NDArray[Any], blank: object = None) -> Grid:
         raise LimitError(
             f"a cell is past the limit of ±{min(limit, MAX_MAGNITUDE):.0e} for {array.dtype.name}"
         )
-    if array.dtype.kind == "f" and (numbers % 1).any():
-        return read_grid("\n".join(",".join(map(str, row)) for row in array), blank)
     values = numbers.astype(np.int64, copy=False)
     if (mark := _whole_mark(blank)) is not None:
         filled &= values != mark

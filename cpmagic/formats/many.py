@@ -12,7 +12,8 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import groupby
+from itertools import dropwhile, groupby
+from operator import methodcaller
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -84,7 +85,7 @@ def read_squares(source: PathLike, blank: Any = None, order: int | None = None) 
             return
         count = 0
         for texts in layout(read):
-            for _, run in groupby(texts, lambda text: text.count("\n")):
+            for _, run in groupby(texts, methodcaller("count", "\n")):
                 for squares in _read_run(list(run), blank, count):
                     count += len(squares.batch)
                     yield squares
@@ -130,7 +131,7 @@ def _layout(text: str, order: int | None, whole: bool) -> Layout | None:
 
 def _is_list(text: str, order: int | None, whole: bool) -> bool:
     """Whether a table has a square on each line. One with n² lines may also be a square itself."""
-    lines = [line for line in text.split("\n") if line.strip() and cells.is_row(line)]
+    lines = list(dropwhile(_is_heading, _written(text.split("\n"))))
     if not lines:
         return False
     width = len(cells.split(lines[0], separators([Line(0, line) for line in lines[:_SAMPLE]])[0]))
@@ -154,13 +155,19 @@ def _is_list(text: str, order: int | None, whole: bool) -> bool:
     return False
 
 
+def _written(lines: list[str]) -> list[str]:
+    return [line for line in lines if line.strip(cells.PADDING) and line[0] != "#"]
+
+
+def _is_heading(line: str) -> bool:
+    return not cells.is_row(line)
+
+
 def _lines(read: Read) -> Iterator[list[str]]:
     rest, started = "", False
     while (piece := read(max(_PIECE, len(rest)))) or rest:
         *lines, rest = (rest + (piece or "\n")).split("\n")
-        lines = [line for line in lines if line.strip(cells.PADDING) and not line.startswith("#")]
-        while lines and not started and not cells.is_row(lines[0]):  # a title or a header
-            del lines[0]
+        lines = _written(lines) if started else list(dropwhile(_is_heading, _written(lines)))
         started = started or bool(lines)
         yield lines
 

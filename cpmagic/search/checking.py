@@ -88,6 +88,8 @@ def _results(batch: Batch, problem: Problem, explained: int) -> tuple[list[Check
     if len(batch) == 1 and explained:
         result = check(batch.reshape(n, n), problem)
         return [result], int(not result.magic)
+    if batch.dtype != object and problem.scale == 1:  # narrow numbers are summed several times faster
+        batch = batch.astype(np.min_scalar_type(-int(np.abs(batch).max()) - 1))
     good, kinds = valid(problem, batch), kinds_of(batch)
     for name in problem.kinds:  # those that hold only together, such as semi-magic with compact
         kinds[name] = kinds.get(name, False) | good
