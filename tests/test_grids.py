@@ -97,6 +97,7 @@ FORMS = {
     "labels in words": "Row,One,Two,Three\nTop,8,,6\nMiddle,,,\nBottom,,9,2",
     "header without a corner": "V1 V2 V3\nr1 8 . 6\nr2 . . .\nr3 . 9 2",
     "blanks in words": "8,blank,6\nblank,blank,blank\nempty,9,2",
+    "empty row above a title": ",,\nLo Shu,,\n" + CSV,
     "offset": ",,,\n,8,?,6\n,?,?,?\n,?,9,2",
     "any key": '{"n": 3, "note": "#1 of a//b", "x": [[8, null, 6], [null, null, null], [null, 9, 2]]}\n----------',
     "minizinc": "x = [| 8, _, 6 | _, _, _ | _, 9, 2 |];",

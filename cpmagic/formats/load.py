@@ -5,7 +5,6 @@ import logging
 import os
 import re
 from contextlib import nullcontext, suppress
-from dataclasses import fields
 from typing import Any
 
 from cpmagic.formats.exported import exported_model
@@ -50,8 +49,7 @@ def load_model(source: Source, **overrides: Any) -> Model:
     if not isinstance(source, str | os.PathLike) or _is_number(source):
         return Model(_problem(Draft(Problem(source).order), overrides))  # type: ignore[arg-type]  # it reads digits
     draft = _read(source, overrides.get("blank"))
-    for note in draft.grid.notes if draft.grid else ():
-        log.info(note)
+    log_notes(draft)
     with naming(source):
         stated = stated_settings(draft, overrides)
     with nullcontext() if overrides else naming(source):
@@ -80,9 +78,14 @@ def _read(source: PathLike, blank: Any) -> Draft:
         exported = exported_model(data)
         if exported is None:
             return read_draft(data, path, blank)
-    problem = exported.problem
-    keywords = {part.name: getattr(problem, part.name) for part in fields(problem)}
-    return Draft(keywords.pop("order"), None, keywords.pop("givens"), keywords, exported.title)
+    keywords = {name: getattr(exported.problem, name) for name in (*_KEYWORDS, "unit") if name != "blank"}
+    return Draft(exported.problem.order, None, keywords.pop("givens"), keywords, exported.title)
+
+
+def log_notes(draft: Draft) -> None:
+    """Tells the user what was left out of the grid."""
+    for note in draft.grid.notes if draft.grid else ():
+        log.info(note)
 
 
 def stated_settings(draft: Draft, overrides: dict[str, Any], checking: bool = False) -> dict[str, Any]:

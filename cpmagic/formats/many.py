@@ -21,10 +21,9 @@ from numpy.lib import format as npy
 
 from cpmagic.formats import cells
 from cpmagic.formats.grid import array_grid, read_grid
-from cpmagic.formats.load import filled_square, stated_settings
+from cpmagic.formats.load import filled_square, log_notes, stated_settings
 from cpmagic.formats.model import Draft, is_model
 from cpmagic.formats.rows import Line
-from cpmagic.formats.table import separators
 from cpmagic.formats.sources import (
     NPY_MAGIC,
     ZIP_MAGIC,
@@ -34,6 +33,7 @@ from cpmagic.formats.sources import (
     read_array,
     read_draft,
 )
+from cpmagic.formats.table import separators
 from cpmagic.formats.text import encoding_of, naming
 from cpmagic.formats.workbook import sheet_text
 from cpmagic.numbers import Notation
@@ -81,7 +81,9 @@ def read_squares(source: PathLike, blank: Any = None, order: int | None = None) 
             layout, read = _open_text(data, stream, order, whole=True)
         if layout is None:
             del read  # a large grid should not be held twice
-            yield _filled(read_draft(data, path, blank))
+            draft = read_draft(data, path, blank)
+            log_notes(draft)
+            yield _filled(draft)
             return
         count = 0
         for texts in layout(read):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cpmagic.formats.cells import EMPTY
 from cpmagic.formats.csplib import is_instance, read_instance
 from cpmagic.formats.grid import Grid, array_grid, read_grid
 from cpmagic.formats.model import Draft, is_model, read_model
@@ -45,7 +46,7 @@ _UNREAD = (
     (rb'\s*\{\s*"cells": *\[\s*\{', "a notebook", _TYPE_IT),
     (
         rb"(?m).*^(?:p cnf |\* #variable=|constraint )",
-        "a formula that cpmagic did not export",
+        "another program's formula",
         "give the puzzle itself",
     ),
 )
@@ -86,7 +87,7 @@ def read_draft(data: bytes, path: PathLike, blank: Any = None) -> Draft:
     if data.startswith(NPY_MAGIC):
         return draft_of(array_grid(read_array(data), blank))
     if data.startswith(ZIP_MAGIC):
-        return draft_of(read_grid(sheet_text(data), blank))
+        return draft_of(_sheet_grid(data, blank))
     text, suffix = text_of(data), split_suffix(path)[0].suffix.lower()
     if suffix == ".toml" or is_model(text):
         return read_model(text, blank)
@@ -106,3 +107,10 @@ def read_array(data: bytes) -> NDArray[Any]:
     except Exception as error:  # a damaged header fails in NumPy, tokenize or ast, each in its own way
         raise InputError(f"cannot read the array: {quoted(error, 100)}") from None
     return array[0] if array.ndim == 3 and len(array) == 1 else array
+
+
+def _sheet_grid(data: bytes, blank: Any) -> Grid:
+    grid = read_grid(sheet_text(data), blank)
+    if len(grid.values) < 3 and (grid.values == EMPTY).any():
+        raise InputError("the sheet shows only order 2, as it keeps no empty edge; mark blanks with a dot")
+    return grid

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cpmagic.formats import cells
-from cpmagic.formats.cells import BLANK, EMPTY, FRACTION, HUGE, LOOSE, SPACES, UNSURE, WORD
+from cpmagic.formats.cells import BLANK, EMPTY, FRACTION, HUGE, LETTER, LOOSE, SPACES, UNSURE, WORD
 from cpmagic.formats.rows import Line
 from cpmagic.numbers import Ints, Notation
 from cpmagic.support.errors import InputError, LimitError, quoted
@@ -184,60 +184,62 @@ def _check_row(row: _Row, separator: str, start: int = 0) -> None:
 def _without_borders(lines: list[Line]) -> list[Line]:
     """Takes the outer bars off, unless the square needs the empty cells that they set apart."""
     barred = [line.text.strip() for line in lines if "|" in line.text]
-    bordered = all(text[0] == text[-1] == "|" for text in barred)
-    if not bordered or max(text.count("|") for text in barred) < len(barred) - 1:
-        return lines
-    if max(text.count("|") for text in barred) == len(barred) - 1 and not any(line.ruled for line in lines):
+    height = len(barred) - any(line.ruled for line in lines)  # less a header
+    if any(text[0] + text[-1] != "||" for text in barred) or all(text.count("|") < height for text in barred):
         return lines
     return [line._replace(text=line.text.strip()[1:-1]) if "|" in line.text else line for line in lines]
 
 
 def _without_titles(rows: list[_Row], width: int) -> tuple[list[_Row], tuple[Line, ...]]:
     """Sets apart the titles above and below: first the plain ones, then those that would be rows too many."""
-    start, end = 0, len(rows)
-    for may_be_spare in (False, True):
-        while end - start > 1 and _is_title(
-            rows[start], rows[start + 1], width, may_be_spare and end - start > width
-        ):
-            start += 1
-        while end - start > 1 and _is_title(
-            rows[end - 1], rows[end - 2], width, may_be_spare and end - start > width
-        ):
-            end -= 1
-    return rows[start:end], tuple(row.line for row in rows[:start] + rows[end:])
+    written = deque(i for i, row in enumerate(rows) if (row.values != EMPTY).any())
+    start, end, titles = 0, len(rows), []
+
+    def is_title(at: int, neighbour: int, if_spare: bool) -> bool:
+        spare = if_spare and end - start > width
+        inner = rows[written[neighbour]] if len(written) > 1 else None
+        return bool(written) and end - start > 1 and _is_title(rows[written[at]], inner, width, spare)
+
+    for if_spare in (False, True):
+        while is_title(0, 1, if_spare):
+            titles.append(written.popleft())
+            start = titles[-1] + 1
+        while is_title(-1, -2, if_spare):
+            titles.append(written.pop())
+            end = titles[-1]
+    return rows[start:end] or rows[-1:], tuple(rows[i].line for i in sorted(titles))
 
 
-def _is_title(row: _Row, neighbour: _Row, width: int, spare: bool) -> bool:
-    text, used = row.line.text, row.values[row.values != EMPTY]
-    if len(row.values) != width and len(used) == 1:
+def _is_title(row: _Row, neighbour: _Row | None, width: int, spare: bool) -> bool:
+    """Whether a line at the edge is a title. If there is a row to `spare`, it may be one of a row's length."""
+    text, used, fits = row.line.text, row.values[row.values != EMPTY], len(row.values) == width
+    if len(used) == 1 and (not fits or cells.has_word(text)):
         return spare or used[0] != BLANK
-    if spare and re.fullmatch(r"\s*(\d+) *[x×*, ] *\1[\s,;]*", text):
-        return len(row.values) != width or width == 2 or BLANK in used
     if WORD not in used:
-        return not len(used) and len(row.values) < width and neighbour.values[0] == WORD
-    if re.match(rf"\W*{TOTAL}\W*(\s*-?\d[\d./]*\b\W*){{3}}", text[:200]):
+        size = re.fullmatch(r"\s*(\d+) *[x×*, ] *\1[\s,;]*", text)
+        return spare and bool(size) and (not fits or width == 2 or BLANK in used)
+    if _has_labels(row, neighbour, width):
         return False
-    if len(row.values) == width - 1 == len(neighbour.values) - 1 == len(used) > 1 and (used == WORD).all():
-        return neighbour.values[0] != WORD or len({text[0] for text in text.split()}) > 1  # else V1 V2 V3
-    if len(row.values) != width or (len(used) == 1 and cells.has_word(text)):
-        return True
-    labelled = row.values[0] == neighbour.values[0] == WORD and WORD not in used[1:] and len(used) > 2
-    header = len(used) >= width - 1 > 2 and (used == WORD).all()
-    return (
-        spare
-        and not labelled
-        and not header
-        and (cells.has_word(text) or not cells.is_row(text) or "=" in text)
-    )
+    mistyped_row = cells.is_row(text) and not cells.has_word(text) and "=" not in text
+    return not fits or (spare and not mistyped_row)
+
+
+def _has_labels(row: _Row, neighbour: _Row | None, width: int) -> bool:
+    """Whether the words of a line are the table's own: a header, or the label of a row."""
+    used = row.values[row.values != EMPTY]
+    has_index = neighbour is not None and neighbour.values[0] == WORD and cells.is_row(neighbour.line.text)
+    if (used == WORD).all():
+        return len(used) >= width - 1 > 2 and (len(row.values) == width or has_index)
+    is_totals = bool(re.match(rf"\W*{TOTAL}\b", row.line.text)) and len(used) > 3
+    return WORD not in row.values[1:] and (is_totals or (has_index and len(row.values) == width))
 
 
 def _with_corner(row: _Row, width: int, separator: str) -> _Row:
     """Gives a printed data frame's header the empty corner that it lacks."""
     if len(row.values) != width - 1 or separator != SPACES:
         return row
-    if not (row.values <= WORD).all() and not (row.values[0] in (0, 1) and (np.diff(row.values) == 1).all()):
-        return row
-    if BLANK in row.values:
+    counts_up = row.values[0] in (0, 1) and (np.diff(row.values) == 1).all()
+    if not counts_up and not np.isin(row.values, (LETTER, WORD)).all():
         return row
     return _Row(row.line._replace(text=f'"" {row.line.text}'), np.r_[EMPTY, row.values])
 
@@ -253,7 +255,12 @@ def _as_totals(row: _Row, above: _Row, separator: str) -> _Row:
         return _Row(row.line, np.r_[EMPTY, totals]) if in_margin else row
     total, *others = set(cells.split(row.line.text, SPACES)[-len(totals) :])
     continues_column = total == cells.split(above.line.text, SPACES)[-1] != "0"
-    if others or abs(len(totals) - width) > 1 or above.values[0] == WORD or not (labelled or continues_column):
+    if (
+        others
+        or abs(len(totals) - width) > 1
+        or above.values[0] == WORD
+        or not (labelled or continues_column)
+    ):
         return row
     return _Row(row.line._replace(text=" ".join([total] * width)), np.full(width, totals[0]))
 

@@ -52,8 +52,13 @@ def list_format(path: PathLike | None, format: str | None, problem: Problem) -> 
     _check_format(named, LIST_FORMATS, "a list", problem)
     if format and format != named and named in ("npy", "xlsx"):
         raise InputError(f'cannot write {path} as `format="{format}"`: its name says {named}')
-    _check_format(format or named, LIST_FORMATS, "a list", problem)
-    return format or named
+    format = format or named
+    _check_format(format, LIST_FORMATS, "a list", problem)
+    if format == "xlsx" and problem.size > workbook.MAX_COLUMNS:
+        raise LimitError(
+            f"a square takes a row of a sheet, which has {workbook.MAX_COLUMNS:,} cells; write .csv"
+        )
+    return format
 
 
 def _format_by_name(path: PathLike) -> str:
@@ -70,8 +75,6 @@ def _check_format(format: str, choices: tuple[str, ...], what: str, problem: Pro
         )
     if format == "npy" and problem.scale != 1:
         raise InputError(".npy cannot hold fractions exactly; write .csv or .json")
-    if format == "xlsx" and problem.order > workbook.MAX_ORDER:
-        raise LimitError(f"a workbook may hold squares of order {workbook.MAX_ORDER}; write .csv")
 
 
 def write_square(problem: Problem, square: Square, path: PathLike) -> None:
