@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 import cpmagic
 from cpmagic import InputError, Problem
-from cpmagic.search.finite import window_of_all
+from cpmagic.analysis.windows import window_of_all
 from cpmagic.verify import valid
 
 
@@ -62,6 +62,7 @@ def test_no_square_of_a_finite_problem_lies_outside_the_bound_of_its_endless_twi
         Problem(3, ["pandiagonal"], numbers="any", repeats=False),
         Problem(3, numbers="any", where=["r1c1 < r1c2", "r1c2 < r1c1"]),
         Problem(3, numbers="any", where="r1c1 + r3c3 != 2*r2c2"),
+        Problem(3, numbers="any", where="r1c1,r1c2,r2c2 in 1,2", repeats=False),
     ],
     ids=str,
 )

@@ -87,6 +87,9 @@ class Forcing:
             for cell in condition.cells:
                 if divmod(cell, n) in known and known[divmod(cell, n)] not in numbers:
                     return f"{self._forces(cell)}, which breaks {quoted(condition.text, 80)}"
+        for cell, allowed in problem.allowed.items():
+            if allowed is None:
+                return f"the conditions leave no number for {place(cell, n)}"
         if problem.distinct and self.twins:
             first, second = (place(cell, n) for cell in self.twins)
             return f"{first} has to equal {second}, but the numbers must differ"

@@ -128,8 +128,9 @@ class _Writer:
         """Pairs of a factor and a number as 45 − 19 − 2 × 7, with what is added before what is taken away."""
         spell, text = self.problem.spell, ""
         if len(terms) > _MOST_TERMS:
-            signs = [sign for sign in (1, -1) if any(factor * sign > 0 for factor, _ in terms)]
-            terms = [(sign, sum(abs(f) * number for f, number in terms if f * sign > 0)) for sign in signs]
+            added = [factor * number for factor, number in terms if factor > 0]
+            taken = [-factor * number for factor, number in terms if factor < 0]
+            terms = [(sign, sum(part)) for sign, part in ((1, added), (-1, taken)) if part]
         for factor, number in sorted(terms, key=lambda term: term[0] < 0):
             term = f"({spell(number)})" if number < 0 and (text or factor != 1) else spell(number)
             if abs(factor) != 1:
@@ -149,9 +150,12 @@ class _Writer:
         sign = -1 if divisor > 0 else 1
         total = sign * equation.pop(ONE)
         terms = [(sign * weight, self.values[variable]) for variable, weight in equation.items() if weight]
-        working = self.sum_text([(1 if total > 0 else -1, abs(total)), *terms] if total else terms)
+        if total:
+            terms.insert(0, (1, total) if total > 0 else (-1, -total))
+        working = self.sum_text(terms)
         if abs(divisor) != 1:
-            working = f"({working}) ÷ {abs(divisor)}" if " " in working else f"{working} ÷ {abs(divisor)}"
+            by = f"({abs(divisor)})" if divisor.denominator > 1 else abs(divisor)
+            working = f"({working}) ÷ {by}" if " " in working else f"{working} ÷ {by}"
         names = [self.equations[index].name(self.problem.order) for index in sorted(step.mix)]
         value = self.problem.spell(step.value)
         result = value if working == value else f"{working} = {value}"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from cpmagic.analysis.infinity import free_over_rationals
 from cpmagic.problem import Clues, Problem
 from cpmagic.search.deciding import by_elimination
-from cpmagic.search.finite import free_over_rationals
-from cpmagic.search.windows import decide
+from cpmagic.search.endless import decide
 from cpmagic.support.errors import InputError
 from cpmagic.support.run import Run
 

@@ -14,9 +14,9 @@ from cpmagic.problem import Problem, as_problem
 from cpmagic.result import Solution
 from cpmagic.search.conflict import explained
 from cpmagic.search.deciding import Report
+from cpmagic.search.endless import decide, given_up
 from cpmagic.search.remedies import remedies
 from cpmagic.search.uniqueness import is_unique
-from cpmagic.search.windows import decide, given_up
 from cpmagic.support.errors import InputError, Interrupted, UnsupportedError
 from cpmagic.support.files import PathLike
 from cpmagic.support.progress import duration, text_bar

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from cpmagic.analysis.infinity import begets_infinitely_many
+from cpmagic.analysis.windows import Windows, own_windows, window_of_all
 from cpmagic.problem import Problem
 from cpmagic.result import Square
 from cpmagic.search.choice import find_square
 from cpmagic.search.deciding import by_elimination, rest_if_easier
-from cpmagic.search.finite import begets_infinitely_many, window_of_all
-from cpmagic.search.windows import Windows, own_windows
 from cpmagic.support.limits import MAX_MODEL_ORDER
 from cpmagic.support.run import Run
 from cpmagic.verify import valid
