@@ -298,7 +298,7 @@ def test_optima_are_cross_checked_with_a_function_of_ones_own():
     assert [row.strategy for row in race.standings if row.disputed] == ["lo_shu"]
 
 
-@pytest.mark.parametrize("task", ["solve"])
+@pytest.mark.parametrize("task", ["solve", "count"])
 def test_conditions_fractions_and_endless_numbers_are_raced(task):
     problems = [
         Problem(3, where=["r1c1 < r1c3"]),

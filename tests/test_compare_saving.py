@@ -1,5 +1,6 @@
 """Saved races: nothing is lost or run twice, and older files still open."""
 
+import csv
 import json
 import random
 import shutil
@@ -45,6 +46,7 @@ def test_format_1_converts(cli, tmp_path):
     ("old", "new", "message"),
     [
         ('"race_format": 1', '"race_format": 2', "format 2"),
+        ('"squares": 7040', '"squares": 7040.5', "squares cannot be 7040.5"),
         ('"runs": [', '"runs": [3, ', "damaged"),
         ('"versions": {', '"others": 3, "versions": {', "damaged"),
     ],
@@ -171,3 +173,10 @@ def test_merging_warns_of_what_differs_and_hides_no_contradiction():
     assert compare.merge([here, replace(there, time_limit=5)]).runs[0].status == "timeout"
     with pytest.raises(InputError, match="tasks differ"):
         compare.merge([here, replace(there, task="solve")])
+
+
+def test_a_race_that_a_spreadsheet_saved_again_still_opens(tmp_path):
+    with RELEASED[1].open() as source, (tmp_path / "race.csv").open("w", encoding="utf-8-sig") as copy:
+        rows = [["7040.0" if cell == "7040" else cell for cell in row] for row in csv.reader(source)]
+        csv.writer(copy, delimiter=";").writerows([*rows, [""] * len(rows[0])])
+    assert compare.load(tmp_path / "race.csv") == compare.load(RELEASED[1])

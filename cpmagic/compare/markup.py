@@ -6,6 +6,7 @@ from cpmagic.compare.notes import machine_text, notes
 from cpmagic.compare.results import Race
 from cpmagic.compare.tables import Table, heading, tables
 
+_ROWS_A_PAGE = 40
 _LATEX_SIGNS = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -64,8 +65,10 @@ def _latex_table(table: Table) -> str:
     lines = [r"\begin{center}"]
     if table.title:
         lines.append(_latex_text(table.title) + r"\par\nopagebreak\smallskip")
-    lines += [rf"\begin{{tabular}}{{{columns}}}", r"\hline", headings, r"\hline", *rows, r"\hline"]
-    return "\n".join([*lines, r"\end{tabular}", r"\end{center}"])
+    for start in range(0, len(rows), _ROWS_A_PAGE):  # a tabular cannot go on to the next page
+        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\hline", headings, r"\hline"]
+        lines += [*rows[start : start + _ROWS_A_PAGE], r"\hline", r"\end{tabular}\par"]
+    return "\n".join([*lines, r"\end{center}"])
 
 
 def latex(race: Race, every_run: bool = False) -> str:

@@ -92,6 +92,8 @@ def _dots(axes: Any, race: Race) -> None:
         low, middle, high = min(values), median(values), max(values)
         if by_rate:
             text = f"{count_text(middle)}, done in {text}" if finished else count_text(middle)
+        elif 0 < row.solved < row.runs:
+            text += f", {row.solved} of {row.runs} finished"
         if low < high:
             axes.plot([low, high], [place, place], color=_BLUE, marker="|", linewidth=1.2)
         axes.plot(middle, place, "o", color=_BLUE, markerfacecolor=_BLUE if finished else "white")

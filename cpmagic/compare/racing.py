@@ -27,7 +27,7 @@ from cpmagic.compare.entries import (
     problem_sources,
 )
 from cpmagic.compare.merging import Names, joined_machine
-from cpmagic.compare.records import Key, Record
+from cpmagic.compare.records import TASKS, Key, Record
 from cpmagic.compare.results import Race
 from cpmagic.compare.resuming import kept_runs, saved_race, sole_use
 from cpmagic.compare.storage import check_output, describe_machine, save
@@ -36,7 +36,6 @@ from cpmagic.support.errors import InputError, Interrupted, UnsupportedError, qu
 from cpmagic.support.files import PathLike
 from cpmagic.support.run import TICK, Run, in_background
 
-TASKS = ("solve", "count")
 MEMORY_LIMIT = 4096  # MB
 
 _MINUTE = 60.0

@@ -7,6 +7,7 @@ from fractions import Fraction
 from statistics import median
 from typing import Any
 
+TASKS = ("solve", "count")
 FINISHES = ("found", "impossible", "complete")
 STATUSES = (*FINISHES, "timeout", "gave-up", "hung", "memory", "crashed", "wrong", "unsupported")
 SIZES = ("variables", "constraints", "clauses")

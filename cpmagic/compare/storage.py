@@ -9,7 +9,7 @@ import platform
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from fractions import Fraction
 from importlib import metadata
 from pathlib import Path
@@ -17,7 +17,7 @@ from typing import Any, get_args
 
 from cpmagic.compare.markup import latex, markdown
 from cpmagic.compare.notes import warnings
-from cpmagic.compare.records import STATUSES, Record
+from cpmagic.compare.records import STATUSES, TASKS, Record
 from cpmagic.compare.results import Race, Standing
 from cpmagic.formats.text import naming, read_text
 from cpmagic.support.cores import usable_cores
@@ -33,6 +33,7 @@ RESUMABLE = (".json", ".csv")
 _LIBRARIES = ("numpy", "numba", "ortools", "python-sat")
 _SETTINGS = ("race_format", "task", "time_limit", "planned")
 _TYPES: dict[str, Any] = {field.name: (get_args(field.type) or [field.type])[0] for field in fields(Record)}
+_REQUIRED = [field.name for field in fields(Record) if field.default is MISSING]
 _FORMULA = tuple("=+-@\t\r'")  # a spreadsheet would run a cell that starts so; an apostrophe stops it
 
 
@@ -121,7 +122,7 @@ def is_saved_race(path: PathLike) -> bool:
     if not os.path.isfile(path):  # noqa: PTH113
         return False
     with suppress(OSError), Path(path).open("rb") as stream:
-        return _SETTINGS[0].encode() in stream.read(200)
+        return _SETTINGS[0].encode() in stream.read(200).lower()
     return False
 
 
@@ -131,47 +132,51 @@ def load(path: PathLike) -> Race:
     with naming(path):
         try:
             data = json.loads(text) if text.lstrip().startswith("{") else _from_csv(text)
-            if int(data["race_format"]) != FORMAT:
-                raise InputError(
-                    f"these results have format {int(data['race_format'])}, but this version reads {FORMAT}"
-                )
+            if (version := _field(data, "race_format", int)) != FORMAT:
+                raise InputError(f"these results have format {version}, but this version reads {FORMAT}")
+            if (task := _field(data, "task", str)) not in TASKS:
+                raise unknown("task", task, TASKS)
+            if not (time_limit := _field(data, "time_limit", float)):
+                raise ValueError("time_limit is 0")
             runs = tuple(map(_record, data["runs"]))
-            limit, machine = _typed(float, data["time_limit"]), _machine(data["machine"])
-            if not limit:
-                raise ValueError("the time limit is 0")
-            return Race(str(data["task"]), limit, runs, int(data["planned"]), machine)
+            return Race(task, time_limit, runs, _field(data, "planned", int), _machine(data["machine"]))
         except InputError:
             raise
-        except (
-            AttributeError,
-            LookupError,
-            TypeError,
-            ValueError,
-            ArithmeticError,
-            RecursionError,
-            csv.Error,
-        ) as error:
-            raise InputError(
-                f"not a saved race, or damaged ({type(error).__name__}: {quoted(error)})"
-            ) from None
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError, csv.Error) as error:
+            raise InputError(f"not a saved race, or damaged: {quoted(error, 100)}") from None
 
 
 def _from_csv(text: str) -> dict[str, Any]:
-    rows = [
-        {key: cell.removeprefix("'") or None for key, cell in row.items()}
-        for row in csv.DictReader(io.StringIO(text))
+    """A spreadsheet may have saved it again, with another separator and empty rows."""
+    opening = re.match(r'\s*"?race_format"? *([,;\t])', text, re.IGNORECASE)
+    if not opening:
+        raise ValueError("its first column is not race_format")
+    table = csv.reader(io.StringIO(text), delimiter=opening[1], skipinitialspace=True)
+    headings, *rows = (row for row in table if "".join(row).strip())
+    if not rows or any(len(row) != len(headings) for row in rows):
+        raise ValueError(f"it needs a row of {len(headings)} cells for each run")
+    keys = [heading.strip().lower() for heading in headings]
+    runs = [
+        {key: cell.removeprefix("'") or None for key, cell in zip(keys, row, strict=True)} for row in rows
     ]
-    return rows[0] | {"runs": rows, "machine": json.loads(rows[0]["machine"] or "{}")}
+    return runs[0] | {"runs": runs, "machine": json.loads(runs[0].get("machine") or "{}")}
 
 
-def _typed(kind: Any, value: object) -> Any:
-    if kind is Fraction:
-        numerator, _, denominator = str(value).partition("/")
-        return Fraction(int(numerator), int(denominator)) if denominator else int(numerator)
-    typed = kind(value)
-    if kind is not str and not 0 <= typed < math.inf:
-        raise ValueError(f"{value} is no time or count")
-    return typed
+def _field(data: dict[str, Any], key: str, kind: Any) -> Any:
+    value = data.get(key)
+    if value is None:
+        raise ValueError(f"{key} is missing")
+    with suppress(ValueError, TypeError, ArithmeticError):
+        if kind is str:
+            return str(value)
+        if kind is Fraction:
+            numerator, _, denominator = str(value).partition("/")
+            return Fraction(int(numerator), int(denominator)) if denominator else int(numerator)
+        # pandas writes a column with gaps as 7040.0.
+        number = int(str(value).removesuffix(".0")) if kind is int else float(value)
+        if 0 <= number < math.inf:
+            return number
+    raise ValueError(f"{key} cannot be {value}")
 
 
 def _machine(saved: dict[str, Any]) -> dict[str, Any]:
@@ -185,9 +190,8 @@ def _machine(saved: dict[str, Any]) -> dict[str, Any]:
 
 
 def _record(run: dict[str, Any]) -> Record:
-    record = Record(
-        **{key: _typed(kind, run[key]) for key, kind in _TYPES.items() if run.get(key) is not None}
-    )
+    keys = (key for key in _TYPES if key in _REQUIRED or run.get(key) is not None)
+    record = Record(**{key: _field(run, key, _TYPES[key]) for key in keys})
     if record.status not in STATUSES:
         raise unknown("status", record.status, STATUSES)
     return record

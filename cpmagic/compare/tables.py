@@ -124,7 +124,7 @@ def _options(spec: str) -> dict[str, str]:
     return {"strategy": name} | dict(option.partition("=")[::2] for option in options.split(",") if option)
 
 
-def _sweep_tables(race: Race) -> list[Table]:
+def sweep_tables(race: Race) -> list[Table]:
     """Where strategies set the same options and differ in two or more, a table of one against the rest."""
     sweeps: dict[tuple[str, ...], list[tuple[dict[str, str], list[Record]]]] = {}
     for label, runs in race.by_strategy.items():
@@ -196,7 +196,7 @@ def _answer(run: Record) -> list[str]:
 
 
 def tables(race: Race, every_run: bool = False) -> list[Table]:
-    found = [standings_table(race), tests_table(race), *_sweep_tables(race)]
+    found = [standings_table(race), tests_table(race), *sweep_tables(race)]
     found += _problems_tables(race) if len(race.by_problem) > 1 else _details_tables(race)
     if every_run:
         found.append(_runs_table(race))
