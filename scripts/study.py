@@ -1,104 +1,125 @@
-"""Run the races of docs/study.md, and rewrite its tables and plots: `python scripts/study.py [SECTION...]`.
+"""Run the races of docs/study.md, and rewrite its tables and pictures.
 
-All sections together take about four minutes. Run it on a machine that is doing nothing else.
+    python scripts/study.py FOLDER [SECTION...]
+
+FOLDER keeps the puzzles and the races, so that a stopped study resumes. It takes about five CPU-minutes in
+all, and needs MiniZinc with Gecode.
 """
 
 import re
 import shlex
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from cpmagic import compare
-from cpmagic.compare import Record
+from cpmagic.compare import Race
 from cpmagic.compare.markup import markdown_table
 from cpmagic.compare.notes import machine_text
-from cpmagic.compare.records import grouped, typical
-from cpmagic.compare.tables import Table, outcome
-from cpmagic.compare.wording import count_text
+from cpmagic.compare.tables import Table, standings_table, sweep_tables, tests_table
+from cpmagic.compare.wording import count_text, seconds_text
 
-PAGE = Path(__file__).resolve().parent.parent / "docs" / "study.md"
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+PAGE = DOCS / "study.md"
 
-Column = Callable[[list[Record]], str]
+PUZZLES = "generate 6 --count 6 --clues 14..15 --seed 1 -o family"
+ON_FAMILY = "family --task count --time-limit 30"
+GECODE = "Gecode=minizinc:solver=gecode"
 
 
-class Job(NamedTuple):
+class Section(NamedTuple):
+    """`picture` is a file's name and the kind of plot."""
+
     arguments: str
-    columns: dict[str, Column]
+    strategies: list[str]
+    tables: Callable[[Race], list[Table]]
+    picture: tuple[str, str] | None = None
 
 
-def median_of(*keys: str) -> Column:
-    """The first of these figures that the strategy reports."""
-
-    def column(runs: list[Record]) -> str:
-        values = [value for key in keys if (value := typical(runs, key)) is not None]
-        return count_text(values[0]) if values else ""
-
-    return column
+def standings(race: Race) -> list[Table]:
+    return [standings_table(race)]
 
 
-ALL_OF_4 = Job(
-    "4 --task count --seeds 3",
-    {"all of order 4": outcome, "conflicts or nodes": median_of("conflicts", "nodes")},
-)
-RATE_AT_5 = Job("5 --task count --time-limit 4", {"order 5, squares/s": median_of("squares_per_second")})
-ONE_OF_5 = Job("5 --seeds 3 --time-limit 4", {"one of order 5": outcome})
-ONE_OF_5_WITH_SIZE = Job(ONE_OF_5.arguments, ONE_OF_5.columns | {"its clauses": median_of("clauses")})
+def with_tests(race: Race) -> list[Table]:
+    return [standings_table(race), tests_table(race)]
 
-# Each section's strategies and jobs.
+
+def with_effort(race: Race) -> list[Table]:
+    rows = []
+    for strategy, runs in race.by_strategy.items():
+        conflicts, seconds = sum(run.conflicts or 0 for run in runs), sum(run.cpu_time for run in runs)
+        rows.append(
+            [strategy, count_text(conflicts), seconds_text(seconds), f"{1e6 * seconds / conflicts:.0f} µs"]
+        )
+    headings = ["strategy", "dead ends", "CPU time", "for each dead end"]
+    return [Table(headings, rows, title="All the puzzles together"), tests_table(race)]
+
+
 SECTIONS = {
-    "strategies": (["cpsat-plain,cpsat,sat,lines,cells,cpsat-series,series"], [ALL_OF_4, RATE_AT_5]),
-    "symmetry": (["cpsat,sat,cells:symmetry=all"], [ALL_OF_4, RATE_AT_5]),
-    "order": (["cpsat:order=plan,rows,solver", "sat:order=plan,solver"], [ALL_OF_4, RATE_AT_5]),
-    "encodings": (["sat:encoding=all"], [ALL_OF_4, RATE_AT_5, ONE_OF_5_WITH_SIZE]),
-    "solvers": (
-        ["sat:order=solver,solver=cadical195,glucose42,maplechrono,minisat22"],
-        [ALL_OF_4, RATE_AT_5, ONE_OF_5],
+    "family": Section(ON_FAMILY, ["cells,cp,cpsat,sat", GECODE], with_tests, ("family-cactus.png", "cactus")),
+    "learning": Section(ON_FAMILY, ["cp,cpsat"], with_effort, ("learning.png", "scatter")),
+    "order": Section(
+        ON_FAMILY,
+        ["cpsat:order=plan,solver", f"{GECODE},split=no,order=plan,first-fail,dom-wdeg"],
+        with_tests,
+    ),
+    "encodings": Section(
+        ON_FAMILY, ["sat:order=solver,encoding=all,solver=cadical195,glucose42"], sweep_tables
+    ),
+    "symmetry": Section(
+        "4 --task count --seeds 3", ["cells,cp,cpsat,sat,minizinc:symmetry=all"], sweep_tables
+    ),
+    "order5": Section(
+        "5 --task count --seeds 3 --time-limit 2",
+        ["cpsat-plain,cpsat,sat,cp,lines,cells,cpsat-series,series", GECODE],
+        standings,
+        ("order5-strategies.png", "bars"),
     ),
 }
-PLOTS = {("strategies", RATE_AT_5.arguments): "order5-strategies.png"}
 
 
-def run_section(name: str) -> tuple[str, compare.Race]:
-    """The section's commands and table as Markdown, and its last race."""
-    strategies, jobs = SECTIONS[name]
-    commands, headings, rows = [], ["strategy"], {}
-    for job in jobs:
-        words = ["compare", *job.arguments.split(), *(w for each in strategies for w in ("--strategy", each))]
-        if picture := PLOTS.get((name, job.arguments)):
-            words += ["--plot", f"docs/images/{picture}"]
-        commands.append(shlex.join(["cpmagic", *words]))
-        with tempfile.TemporaryDirectory() as folder:
-            saved = Path(folder, "race.json")
-            subprocess.run(
-                [sys.executable, "-m", "cpmagic", *words, "-o", saved], check=True, cwd=PAGE.parent.parent
-            )
-            race = compare.load(saved)
-        headings += job.columns
-        for strategy, runs in grouped(race.runs, "strategy").items():
-            rows.setdefault(strategy, [strategy]).extend(column(runs) for column in job.columns.values())
-    table = markdown_table(Table(headings, list(rows.values())))
-    return "\n".join(["```sh", *commands, "```", "", table]), race
+def run(arguments: list[str], folder: Path) -> str:
+    """Runs one cpmagic command, and returns it as a reader would type it."""
+    subprocess.run([sys.executable, "-m", "cpmagic", *arguments], check=True, cwd=folder)
+    return shlex.join(["cpmagic", *arguments])
 
 
-def rewrite(name: str, text: str) -> None:
-    between = rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)"
+def rewrite(name: str, *blocks: str) -> None:
+    between, text = rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)", "\n\n".join(blocks)
     page, found = re.subn(between, lambda match: f"{match[1]}{text}\n{match[2]}", PAGE.read_text("utf-8"))
     if found != 1:
         sys.exit(f"{PAGE} needs one <!-- {name} --> marker")
     PAGE.write_text(page, "utf-8")
 
 
+def shell_block(*commands: str) -> str:
+    return "\n".join(["```sh", *commands, "```"])
+
+
+def race_section(name: str, folder: Path) -> None:
+    section = SECTIONS[name]
+    strategies = [word for each in section.strategies for word in ("--strategy", each)]
+    command = run(["compare", *section.arguments.split(), *strategies, "-o", f"{name}.json"], folder)
+    race = compare.load(folder / f"{name}.json")
+    rewrite(name, shell_block(command), *map(markdown_table, section.tables(race)))
+    rewrite("machine", machine_text(race))
+    if section.picture:
+        file, kind = section.picture
+        compare.plot(race, DOCS / "images" / file, kind)
+
+
 def main() -> None:
-    if not set(sys.argv[1:]) <= set(SECTIONS):
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(SECTIONS):
         sys.exit(f"{__doc__}The sections are {', '.join(SECTIONS)}.")
-    for name in sys.argv[1:] or SECTIONS:
-        text, race = run_section(name)
-        rewrite(name, text)
-        rewrite("machine", machine_text(race))
+    folder = Path(sys.argv[1])
+    folder.mkdir(exist_ok=True)
+    rewrite(
+        "puzzles", shell_block(*(run([*PUZZLES.split(), *more], folder) for more in ([], ["--impossible"])))
+    )
+    for name in sys.argv[2:] or SECTIONS:
+        race_section(name, folder)
 
 
 if __name__ == "__main__":
