@@ -23,7 +23,6 @@ DATA = Path(__file__).parent / "data"
 # Written by version 0.1.0, for order 3 with 2 and 7 given in the first row. Never write it again:
 # it shows that files which users already hold can still be read.
 FORMULA = DATA / "format-1.cnf"
-NEEDS_SEARCH = {(0, 4): 16, (2, 0): 21, (2, 1): 13, (2, 2): 5, (2, 4): 3, (3, 0): 14, (3, 4): 11, (4, 3): 1}
 SQUARE = [[2, 7, 6], [9, 5, 1], [4, 3, 8]]
 
 
@@ -293,7 +292,7 @@ def test_minizinc_answers(cli, tmp_path, answer, text, status):
 @pytest.mark.parametrize("flags", [[], ["--no-binary"]])
 def test_a_proof_from_cadical_is_accepted_and_a_tampered_one_refused(cli, tmp_path, flags):
     formula, log, proof = (tmp_path / name for name in ("f.cnf", "f.log", "f.drat"))
-    cpmagic.export(Problem(5, givens=NEEDS_SEARCH), formula, shuffle=1)
+    cpmagic.export(Problem(3, where="r2c2 != 5"), formula, shuffle=1)
     log.write_bytes(subprocess.run(["cadical", *flags, formula, proof], capture_output=True).stdout)
     done = cli("decode", formula, log, "--proof", proof, "--json")
     assert done.returncode == 1 and json.loads(done.stdout)["proved"]

@@ -157,8 +157,8 @@ def test_a_folder_is_made_again_by_the_command_that_it_records(cli, spawn, tmp_p
         assert cli(*arguments, *extra, "-o", first).returncode == 0
     models = {path.name: load_model(path) for path in sorted(first.iterdir())}
     assert [model.expected.status for model in models.values()] == ["impossible"] * 2 + ["found"] * 2
-    for command in {model.expected.source for model in models.values()}:
-        assert spawn(*shlex.split(command)[1:], "-o", second).wait() == 0
+    assert cli(*shlex.split(models["puzzle-01.toml"].expected.source)[1:], "-o", second).returncode == 0
+    assert spawn(*shlex.split(models["impossible-01.toml"].expected.source)[1:], "-o", second).wait() == 0
     assert all((first / name).read_bytes() == (second / name).read_bytes() for name in models)
     assert cli("export", first, "-o", tmp_path / "formulas").returncode == 0
     manifest = json.loads((tmp_path / "formulas" / "manifest.json").read_text())
