@@ -72,7 +72,7 @@ class WeightedSum(Cost):
         chosen = {cell: clues[cell] for cell in weights if cell in clues}
         for sign in (1, -1):
             cells = [cell for cell, weight in weights.items() if cell not in clues and sign * weight > 0]
-            cells.sort(key=lambda cell: -abs(weights[cell]))
+            cells.sort(key=weights.__getitem__, reverse=sign > 0)
             if cells and (problem.numbers.is_any or (problem.endless and sign < 0)):
                 return None
             chosen |= zip(cells, _spare_numbers(problem, len(cells), largest=sign < 0), strict=True)

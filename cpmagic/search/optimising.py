@@ -6,6 +6,7 @@ which there is none. The square is optimal once the two meet.
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -96,6 +97,8 @@ class _Search:
         self.record = _Record(self.cost, self.name, so_far)
         self._seen: list[Square] = []  # squares that a limit on the distance did not keep out
         self._small = problem.size - len(problem.givens) <= _FEW_BLANKS
+        self._solver = "cpsat" if self.name == AUTO else strategy  # for the methods that use an objective
+        self._radius = 1  # in steps
         self._unbounded = False
         self._vertex: Square | None = None
 
@@ -145,7 +148,9 @@ class _Search:
             methods[self.greedy] = 1
         if cost.direction:
             methods[self.walk] = 1
-        if has_objective and (not self.problem.endless or isinstance(cost, Distance)):
+        if has_objective and isinstance(cost, Distance):
+            methods[self.nearby] = 1
+        if has_objective and not self.problem.endless:
             methods[self.branch_and_bound] = _ASIDE if cost.direction else 1
         # A limit on the cost is a poor way to bound the distance, and bounds a large endless problem too slowly.
         has_better = has_objective if isinstance(cost, Distance) else cost.direction and not self._small
@@ -236,31 +241,36 @@ class _Search:
                 return
 
     def branch_and_bound(self, turn: Run) -> None:
+        if self._minimise(self.problem, turn, self.record.raise_bound):
+            self.record.close(Solution("impossible", strategy=self._solver))
+
+    def nearby(self, turn: Run) -> None:
+        """Branch and bound with each cell within a radius of its target. Any other square is further than that."""
+        cost, record = self.cost, self.record
+        assert isinstance(cost, Distance) and cost.step is not None
+        while not record.settled and not turn.stopped:
+            radius = self._radius * cost.step
+            window = self.problem.within(min(cost.target) - radius, max(cost.target) + radius)
+            if window:
+                box = window.replace(where=[*window.where, *cost.at_most(radius, ())])
+                if not self._minimise(box, turn, partial(self._bound_within, radius + cost.step)):
+                    return
+            record.raise_bound(radius + cost.step)
+            self._radius *= 2
+
+    def _bound_within(self, outside: Number, inside: Number) -> None:
+        self.record.raise_bound(min(inside, outside))
+
+    def _minimise(self, problem: Problem, turn: Run, bounded: Callable[[Number], object]) -> bool:
+        """Whether CP-SAT has shown that this problem has no cheaper square than the best."""
         from cpmagic.engines.cpsat.minimising import minimise
 
-        record, problem = self.record, self._finite(turn)
-        if problem is None or record.settled:
-            return
-        name = "cpsat" if self.name == AUTO else self.strategy
-        parameters = getattr(make_engine(name), "parameters", {})
-
         def found(square: Square) -> None:
-            record.offer(Solution("found", square, name, method="objective"))
+            self.record.offer(Solution("found", square, self._solver, method="objective"))
 
-        if minimise(
-            problem, self.cost, (record.bound, record.least), turn, parameters, found, record.raise_bound
-        ):
-            record.close(Solution("impossible", strategy=name))
-
-    def _finite(self, turn: Run) -> Problem | None:
-        """A finite problem with every square that is cheaper than the best."""
-        if not self.problem.endless:
-            return self.problem
-        assert isinstance(self.cost, Distance)
-        self.any_square(turn)
-        if (reach := self.record.least) is None:
-            return None
-        return self.problem.within(min(self.cost.target) - reach, max(self.cost.target) + reach)
+        between = (self.record.bound, self.record.least)
+        parameters = getattr(make_engine(self._solver), "parameters", {})
+        return minimise(problem, self.cost, between, turn, parameters, found, bounded)
 
     def at_the_bound(self, turn: Run) -> None:
         """Over `any`, costs have no step. The simplex method's bound is exact, if some square attains it."""

@@ -46,7 +46,9 @@ def least_sums(setup: Setup) -> Iterator[Row]:
         yield _least(f"Least sum of primes, order {order}", wanted, order, "--numbers", "primes")
     yield _least("Least pandiagonal sum of primes, order 4", 240, "least-pandiagonal4")
     for order, wanted in ((3, 216), (4, 5040)):
-        yield _least(f"Least product, order {order}", wanted, order, "--kind", "multiplicative", "--numbers", "1..")
+        yield _least(
+            f"Least product, order {order}", wanted, order, "--kind", "multiplicative", "--numbers", "1.."
+        )
 
 
 @job

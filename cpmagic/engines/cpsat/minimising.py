@@ -20,7 +20,11 @@ from cpmagic.support.run import Run
 _LARGEST = 2**60  # CP-SAT refuses more, or drops a term that overflows
 _EXACT = 2**52  # it reports bounds as floats, which hold whole numbers up to here
 
-_TUNING: dict[str, object] = {"absolute_gap_limit": 0}
+# A relaxation that knows which numbers are used bounds a small square's sums well. The distance, and any
+# large square, gain less from a variable for each cell and number than they pay for it.
+_BY_NUMBER = {"absolute_gap_limit": 0, "linearization_level": 2}
+_BY_BOUNDS = {"absolute_gap_limit": 0, "max_alldiff_domain_size": 1}
+_SMALL_ORDER = 6
 
 
 def minimise(
@@ -44,7 +48,8 @@ def minimise(
     if high is not None:
         model.add(total < math.ceil(high * unit))
     model.minimize(total)
-    solver = make_solver({**_TUNING, **parameters}, run.seed)
+    tuning = _BY_NUMBER if isinstance(cost, WeightedSum) and problem.order <= _SMALL_ORDER else _BY_BOUNDS
+    solver = make_solver({**tuning, **parameters}, run.seed)
 
     def on_bound(bound: float) -> None:
         if abs(bound) < _EXACT:
