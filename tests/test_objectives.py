@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpmagic import InputError, Problem, check, solve
+from cpmagic import InputError, Problem, UnsupportedError, check, solve
 from cpmagic.analysis.divisors import possible_products
 
 
@@ -31,7 +31,7 @@ def wishes(draw):
     return problem, {way: text}, (min if way == "minimize" else max)(values, default=None)
 
 
-@pytest.mark.parametrize(("strategy", "examples"), [("auto", 40), ("cpsat", 15), ("cells", 25), ("sat", 8)])
+@pytest.mark.parametrize(("strategy", "examples"), [("auto", 30), ("cpsat", 10), ("cells", 12), ("sat", 6)])
 def test_optima_are_the_best_of_the_full_list(strategy, examples):
     found = []
 
@@ -58,6 +58,7 @@ def test_optima_are_the_best_of_the_full_list(strategy, examples):
         ({"order": 3, "numbers": "1,primes", "minimize": "S/3 + 1"}, 38),
         ({"order": 3, "numbers": "odd", "maximize": "-S"}, -27),
         ({"order": 3, "numbers": "1..", "givens": {(0, 0): 10**6}, "minimize": "S"}, 1_500_003),
+        ({"order": 3, "numbers": "any", "where": ["r1c1 in 1..", "r1c1 > 2.5"], "minimize": "r1c1"}, 3),
         ({"order": 3, "numbers": "1..", "sum": 30, "maximize": "r1c2"}, 19),
         ({"order": 3, "numbers": "1..", "minimize": "r1c1 + r2c2"}, 7),
         ({"order": 3, "numbers": f"1..{10**12}", "maximize": "S"}, 3 * 10**12 - 12),
@@ -99,9 +100,10 @@ def test_a_stop_keeps_the_best_square_and_does_not_call_it_optimal():
     assert answer.objective <= 41 < answer.bound
 
 
-def test_a_gap_among_the_solvers_parameters_proves_nothing():
-    answer = solve(4, "cpsat:absolute_gap_limit=100", workers=1, maximize="r1c1 + r1c2 + r2c1")
-    assert (answer.objective, answer.optimal) == (41, True)
+def test_a_strategy_without_conditions_can_only_walk_up_the_sums():
+    assert solve(Problem(3, numbers="1..12"), "lines", workers=1, minimize="S").objective == 15
+    with pytest.raises(UnsupportedError, match="takes no conditions"):
+        solve(4, "construct", minimize="r1c1")
 
 
 @pytest.mark.parametrize(

@@ -96,11 +96,10 @@ class _Search:
         self.problem = self.cost.problem
         self.record = _Record(self.cost, self.name, so_far)
         self._seen: list[Square] = []  # squares that a limit on the distance did not keep out
-        self._small = problem.size - len(problem.givens) <= _FEW_BLANKS
         self._solver = "cpsat" if self.name == AUTO else strategy  # for the methods that use an objective
         self._radius = 1  # in steps
         self._unbounded = False
-        self._vertex: Square | None = None
+        self._vertex: Solution | None = None  # what the simplex method found, if that is a square
 
     def _ask(self, problem: Problem, turn: Run) -> Solution:
         answer = decide(problem, turn, self.strategy)
@@ -109,9 +108,11 @@ class _Search:
 
     def _ask_within(self, limit: Number, turn: Run) -> Solution:
         """A square that costs at most `limit`. A proof of none raises the bound."""
-        while True:
-            where = [*self.problem.where, *self.cost.at_most(limit, self._seen)]
-            answer = self._ask(self.problem.replace(where=where), turn)
+        problem = self._up_to(limit) if self.cost.direction > 0 else self.problem
+        answer = Solution("impossible")
+        while problem:
+            where = [*problem.where, *self.cost.at_most(limit, self._seen)]
+            answer = self._ask(problem.replace(where=where), turn)
             if answer.square is None or self.cost.of(answer.square) <= limit:
                 break
             self._seen.append(answer.square)
@@ -119,16 +120,26 @@ class _Search:
             self.record.raise_bound(limit + (self.cost.step or 0))
         return answer
 
+    def _up_to(self, line_sum: Number) -> Problem | None:
+        """The problem with endless numbers cut to those that fit this line sum, or None if too few do."""
+        problem, least = self.problem, self.problem.numbers.least
+        if not problem.endless or least is None:
+            return problem
+        rest_of_row = 0 if problem.multiplicative else (problem.order - 1) * least
+        return problem.within(least, line_sum - rest_of_row)
+
     def start(self) -> None:
         """Sets the first bound."""
         problem, floor = self.problem, self.cost.floor()
         if floor is not None:
             self.record.raise_bound(floor)
-        if problem.endless and (floor is None or self._small or problem.numbers.is_any):
+        small = problem.size - len(problem.givens) <= _FEW_BLANKS
+        if problem.endless and (floor is None or small or problem.numbers.is_any):
             relaxed = relaxation(self.cost)
             if relaxed and relaxed.floor is not None:
                 self.record.raise_bound(relaxed.floor)
-                self._vertex = relaxed.grid
+                if relaxed.grid is not None and valid(problem, relaxed.grid.reshape(1, -1))[0]:
+                    self._vertex = Solution("found", as_square(relaxed.grid), ELIMINATION, method="simplex")
         self._unbounded = self.record.bound is None
 
     def methods(self) -> dict[Method, float]:
@@ -152,9 +163,7 @@ class _Search:
             methods[self.nearby] = 1
         if has_objective and not self.problem.endless:
             methods[self.branch_and_bound] = _ASIDE if cost.direction else 1
-        # A limit on the cost is a poor way to bound the distance, and bounds a large endless problem too slowly.
-        has_better = has_objective if isinstance(cost, Distance) else cost.direction and not self._small
-        if takes_limits and not has_better:
+        if takes_limits and not (has_objective and isinstance(cost, Distance)):
             methods |= dict.fromkeys([self.descend, self.climb], _ASIDE if len(methods) > 1 else 1)
         if len(methods) == 1:
             reason = "it takes no conditions, and so cannot be asked for a better square"
@@ -200,18 +209,13 @@ class _Search:
         record, cost = self.record, self.cost
         while not record.settled and not turn.stopped:
             assert record.bound is not None and cost.step is not None
-            problem = self._with_sum(cost.direction * record.bound)
-            if problem and self._ask(problem, turn).status != "impossible":
-                return
+            line_sum = cost.direction * record.bound
+            window = self._up_to(line_sum)
+            problem = window and window.replace(sum=line_sum)
+            if problem and not contradiction(problem.scaled()):  # noqa: SIM102 - the search is a step of its own
+                if self._ask(problem, turn).status != "impossible":
+                    return
             record.raise_bound(record.bound + cost.step)
-
-    def _with_sum(self, line_sum: Number) -> Problem | None:
-        """A finite problem with every square of this line sum, or None if arithmetic shows that there is none."""
-        problem: Problem | None = self.problem.replace(sum=line_sum)
-        if problem and problem.endless and (least := problem.numbers.least) is not None:
-            rest_of_row = 0 if problem.multiplicative else (problem.order - 1) * least
-            problem = problem.within(least, line_sum - rest_of_row)
-        return None if problem is None or contradiction(problem.scaled()) else problem
 
     def climb(self, turn: Run) -> None:
         """Asks for a square just above the bound, and twice as far above it after each proof of none."""
@@ -274,19 +278,16 @@ class _Search:
 
     def at_the_bound(self, turn: Run) -> None:
         """Over `any`, costs have no step. The simplex method's bound is exact, if some square attains it."""
-        record, problem = self.record, self.problem
-        assert record.bound is not None
-        is_square = self._vertex is not None and valid(problem, self._vertex.reshape(1, -1))[0]
-        if is_square and isinstance(self.cost, Distance):
-            answer = Solution("stopped")
-        else:  # the search prefers nicer numbers than a vertex has
-            answer = self._ask_within(record.bound, turn)
-        if is_square and self._vertex is not None:
-            record.offer(Solution("found", as_square(self._vertex), ELIMINATION, method="simplex"))
-        elif answer.status == "impossible":
+        assert self.record.bound is not None
+        # The search comes first where it can, as it prefers nicer numbers than a vertex has.
+        by_search = self._vertex is None or isinstance(self.cost, WeightedSum)
+        if by_search and self._ask_within(self.record.bound, turn).status == "impossible":
             self._below_the_best(turn)
+        elif self._vertex:
+            self.record.offer(self._vertex)
 
     def _below_the_best(self, turn: Run) -> None:
+        """No square attains the bound. Only `in` conditions or powers can then leave a gap above it."""
         record, problem = self.record, self.problem
         self.any_square(turn)
         if record.least is None or record.bound is None or record.settled:

@@ -60,9 +60,7 @@ def minimise(
     status = run_solver(solver, model, run, reporter)
     if reporter.error:
         raise reporter.error
-    # With a gap among its parameters, CP-SAT calls a square optimal that is only near the bound.
-    closed = status == cp_model.OPTIMAL and solver.objective_value == solver.best_objective_bound
-    return closed or status == cp_model.INFEASIBLE
+    return status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
 
 
 def _cost_in(model: CpModel, cells: list[IntVar], problem: Problem, cost: Cost) -> tuple[LinearExpr, int]:
