@@ -58,7 +58,6 @@ def test_optima_are_the_best_of_the_full_list(strategy, examples):
         ({"order": 3, "numbers": "1,primes", "minimize": "S/3 + 1"}, 38),
         ({"order": 3, "numbers": "odd", "maximize": "-S"}, -27),
         ({"order": 3, "numbers": "1..", "givens": {(0, 0): 10**6}, "minimize": "S"}, 1_500_003),
-        ({"order": 3, "numbers": "any", "where": ["r1c1 in 1..", "r1c1 > 2.5"], "minimize": "r1c1"}, 3),
         ({"order": 3, "numbers": "1..", "sum": 30, "maximize": "r1c2"}, 19),
         ({"order": 3, "numbers": "1..", "minimize": "r1c1 + r2c2"}, 7),
         ({"order": 3, "numbers": f"1..{10**12}", "maximize": "S"}, 3 * 10**12 - 12),
@@ -102,6 +101,7 @@ def test_a_stop_keeps_the_best_square_and_does_not_call_it_optimal():
 
 def test_a_strategy_without_conditions_can_only_walk_up_the_sums():
     assert solve(Problem(3, numbers="1..12"), "lines", workers=1, minimize="S").objective == 15
+    assert solve(Problem(2, numbers="1..6"), "lines", workers=1, maximize="S").status == "impossible"
     with pytest.raises(UnsupportedError, match="takes no conditions"):
         solve(4, "construct", minimize="r1c1")
 

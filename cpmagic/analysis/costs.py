@@ -36,6 +36,15 @@ class Cost(ABC):
     def floor(self) -> Number | None:
         """No square costs less, whatever the rules. None if the numbers alone set no bound."""
 
+    def ceiling(self) -> Number | float:
+        """For a cost that is S or -S: no square costs more."""
+        numbers, n = self.problem.numbers, self.problem.order
+        if numbers.endless:
+            return math.inf
+        return max(
+            self.of(np.full((n, n), Fraction(end, numbers.scale))) for end in (numbers.low, numbers.high)
+        )
+
     def at_most(self, limit: Number, seen: Sequence[Square]) -> list[str]:
         """Conditions that every square within the limit meets, and none of the dearer squares `seen`."""
         raise NotImplementedError

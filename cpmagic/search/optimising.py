@@ -14,13 +14,13 @@ import numpy as np
 from cpmagic.analysis.arithmetic import contradiction
 from cpmagic.analysis.costs import Cost, Distance, LineProduct, WeightedSum, cost_of
 from cpmagic.analysis.relaxation import relaxation
+from cpmagic.analysis.windows import window_of_all
 from cpmagic.engines import AUTO, make_engine, parse_strategy
 from cpmagic.numbers import Number
 from cpmagic.problem import Problem
 from cpmagic.result import Solution, Square
 from cpmagic.search.deciding import ELIMINATION, Report
-from cpmagic.search.finite import window_of_all
-from cpmagic.search.windows import decide
+from cpmagic.search.endless import decide
 from cpmagic.support.errors import InputError, LimitError, UnsupportedError, quoted
 from cpmagic.support.run import Run
 from cpmagic.verify import as_square, valid, verified
@@ -209,13 +209,19 @@ class _Search:
         record, cost = self.record, self.cost
         while not record.settled and not turn.stopped:
             assert record.bound is not None and cost.step is not None
-            line_sum = cost.direction * record.bound
-            window = self._up_to(line_sum)
-            problem = window and window.replace(sum=line_sum)
-            if problem and not contradiction(problem.scaled()):  # noqa: SIM102 - the search is a step of its own
-                if self._ask(problem, turn).status != "impossible":
-                    return
-            record.raise_bound(record.bound + cost.step)
+            if record.bound > cost.ceiling():
+                record.close(Solution("impossible", strategy=self.name, reason="no line sum has a square"))
+            elif self._is_refuted(cost.direction * record.bound, turn):
+                record.raise_bound(record.bound + cost.step)
+            else:
+                return
+
+    def _is_refuted(self, line_sum: Number, turn: Run) -> bool:
+        window = self._up_to(line_sum)
+        if window is None:
+            return True
+        problem = window.replace(sum=line_sum)
+        return bool(contradiction(problem.scaled())) or self._ask(problem, turn).status == "impossible"
 
     def climb(self, turn: Run) -> None:
         """Asks for a square just above the bound, and twice as far above it after each proof of none."""
@@ -282,29 +288,21 @@ class _Search:
         # The search comes first where it can, as it prefers nicer numbers than a vertex has.
         by_search = self._vertex is None or isinstance(self.cost, WeightedSum)
         if by_search and self._ask_within(self.record.bound, turn).status == "impossible":
-            self._below_the_best(turn)
+            self._check_that_one_is_best(turn)
         elif self._vertex:
             self.record.offer(self._vertex)
 
-    def _below_the_best(self, turn: Run) -> None:
-        """No square attains the bound. Only `in` conditions or powers can then leave a gap above it."""
+    def _check_that_one_is_best(self, turn: Run) -> None:
+        """No square attains the bound. Under linear rules alone, squares then come as close to it as one likes."""
         record, problem = self.record, self.problem
         self.any_square(turn)
-        if record.least is None or record.bound is None or record.settled:
-            return
-        if not any(problem.memberships()) and problem.powers == (1,):
+        only_linear = problem.powers == (1,) and not any(problem.memberships())
+        if only_linear and record.least is not None and record.bound is not None:
             bound = problem.spell(self.cost.objective(record.bound))
             raise InputError(
                 f"no square is best: with any fractions, {self.objective.text} comes ever closer to {bound} "
                 "without reaching it; name the numbers with `numbers`, such as 1.."
             )
-        while not turn.stopped and isinstance(self.cost, WeightedSum):
-            cheaper = self.cost.at_most(record.least, ())[0].replace("<=", "<")
-            answer = self._ask(problem.replace(where=[*problem.where, cheaper]), turn)
-            if answer.status == "impossible":
-                record.close(answer)
-            if answer.square is None:
-                return
 
 
 def best(problem: Problem, strategy: str, run: Run, so_far: Report | None = None) -> Solution:
@@ -312,6 +310,7 @@ def best(problem: Problem, strategy: str, run: Run, so_far: Report | None = None
     search = _Search(problem, strategy, so_far)
     search.start()
     record, methods = search.record, search.methods()
+    refusals: list[InputError] = []
     for round_number in count():
         for method, share in list(methods.items()):
             if record.settled or run.stopped:
@@ -320,11 +319,12 @@ def best(problem: Problem, strategy: str, run: Run, so_far: Report | None = None
             with run.limited(seconds, seed=(run.seed + round_number) % 2**31) as turn:
                 try:
                     method(turn)
-                except (LimitError, UnsupportedError):
-                    if record.least is None and method == search.any_square:
-                        raise
+                except (LimitError, UnsupportedError) as refusal:  # another method may still do
+                    refusals.append(refusal)
                 if not turn.stopped:
                     del methods[method]
         if not methods:
             break
+    if refusals and record.least is None and not record.settled:
+        raise refusals[0]
     return record.answer()
