@@ -4,7 +4,7 @@ from functools import cached_property
 
 from cpmagic.analysis.form import Form
 from cpmagic.engines.cp.model import Model
-from cpmagic.engines.cp.scope import fits
+from cpmagic.engines.cp.scope import strengthened
 from cpmagic.engines.enumeration import CellEnumeration, Emit
 from cpmagic.support.run import Run
 
@@ -16,13 +16,12 @@ class CpEnumeration(CellEnumeration):
     node_seconds = 2e-7
 
     @cached_property
-    def _with_implied(self) -> Form:
-        return self.form.adding(each for each in self.plan.implied if fits(each, self.problem.numbers))
+    def _strengthened(self) -> Form:
+        return strengthened(self.plan, self.group)
 
     def search(self, part: int, run: Run, emit: Emit) -> bool:
         order = self.plan.order
-        model = Model(self._with_implied.within(self.bounds(part)), order[len(order) * 3 // 4 :])
+        model = Model(self._strengthened.within(self.bounds(part)), late=order[len(order) * 3 // 4 :])
         solver, cells = model.solver, [model.cells[cell] for cell in order]
-        return model.search(
-            solver.Phase(cells, solver.CHOOSE_FIRST_UNBOUND, solver.SPLIT_LOWER_HALF), run, emit
-        )
+        phase = solver.Phase(cells, solver.CHOOSE_FIRST_UNBOUND, solver.SPLIT_LOWER_HALF)
+        return model.search(phase, run, emit)

@@ -12,7 +12,7 @@ from ortools.constraint_solver import pywrapcp
 from cpmagic.analysis.constraints import ITSELF, Constraint, Table
 from cpmagic.analysis.form import Form
 from cpmagic.engines.batching import Batcher
-from cpmagic.engines.cp.scope import is_range
+from cpmagic.engines.cp.scope import MAX_LISTED
 from cpmagic.engines.enumeration import Emit
 from cpmagic.numbers import Ints
 from cpmagic.result import Batch
@@ -33,8 +33,9 @@ class Model:
     def __init__(self, form: Form, late: Container[int] = ()) -> None:
         self.solver = pywrapcp.Solver("cpmagic")
         self._problem, self._numbers = form.problem, form.problem.numbers
-        self._narrow = self._numbers.high - self._numbers.low <= _NARROW
-        self._ranked = not self._narrow and not is_range(self._numbers)
+        span, different = self._numbers.high - self._numbers.low + 1, self._numbers.different
+        self._narrow = span <= _NARROW
+        self._ranked = not self._narrow and different < span and different <= MAX_LISTED
         self._entries: dict[tuple[int, Table], Any] = {}
         self.cells = [self._variable(form.runs(cell)) for cell in range(self._problem.size)]
         for constraint in form.constraints:
@@ -52,9 +53,17 @@ class Model:
 
     def _variable(self, runs: list[list[int]]) -> Any:
         ends = self._encoded(np.array(runs))
+        low, high = ends[0][0], ends[-1][1]
         if len(ends) == 1:
-            return self.solver.IntVar(*ends[0])
-        return self.solver.IntVar([value for low, high in ends for value in range(low, high + 1)])
+            return self.solver.IntVar(low, high)
+        if high - low < MAX_LISTED:
+            return self.solver.IntVar([value for first, last in ends for value in range(first, last + 1)])
+        # A hole would take a bit for each number in the range, so only the bounds are kept out of the gaps.
+        variable, (firsts, lasts) = self.solver.IntVar(low, high), np.array(ends).T
+        self.solver.Add(
+            self.solver.NotMemberCt(variable, (lasts[:-1] + 1).tolist(), (firsts[1:] - 1).tolist())
+        )
+        return variable
 
     def _add_all_different(self) -> None:
         """Only a fixed cell's number is taken from the others: reasoning on bounds costs more than it saves."""
@@ -87,7 +96,10 @@ class Model:
             else:
                 numbers = np.arange(self._numbers.low, self._numbers.high + 1)
                 index = (self.cells[cell] - self._numbers.low).Var()
-            self._entries[cell, table] = self.solver.Element(table.of(numbers).tolist(), index)
+            element = self.solver.Element(table.of(numbers).tolist(), index)
+            # `element.Var()`, which `entry == element` calls too, takes a bit for each number in its range.
+            self._entries[cell, table] = entry = self.solver.IntVar(element.Min(), element.Max())
+            self.solver.Add(entry - element == 0)
         return self._entries[cell, table]
 
     def _translated(self, constraint: Constraint) -> Any:
@@ -97,7 +109,7 @@ class Model:
         if len(entries) <= _SHORT:
             total = reduce(operator.add, map(operator.mul, entries, constraint.weights))
         else:
-            total = self.solver.ScalProd([entry.Var() for entry in entries], constraint.weights)
+            total = self.solver.ScalProd(entries, constraint.weights)
         return constraint.holds_for(total)
 
     def _add_delayed(self, equation: Constraint) -> None:
@@ -109,7 +121,10 @@ class Model:
         self.solver.Add(start == 1)
 
     def search(self, phase: Any, run: Run, emit: Emit, monitors: Sequence[Any] = ()) -> bool:
-        """Hand `emit` the squares that the phase leads to. Returns False if `run` stopped it."""
+        """Hand `emit` the squares that the phase leads to. Returns False if `run` stopped it.
+
+        A model is searched once.
+        """
         solver, answers = self.solver, chain.from_iterable(_stop_answers(run))
         limit = solver.CustomLimit(answers.__next__)
         packing = _Packing(self.cells)
@@ -121,15 +136,14 @@ class Model:
         batcher = Batcher(len(packing.words), unpack)
         solver.NewSearch(phase, [limit, *monitors])
         try:
-            while solver.NextSolution() and not run.stopped:
+            while solver.NextSolution():
                 batcher.add(map(pywrapcp.IntExpr.Min, packing.words))
-            finished = not run.stopped
         finally:
             solver.EndSearch()
         batcher.flush()
         run.stats["decisions"] += solver.Branches()
         run.stats["conflicts"] += solver.Failures()
-        return finished
+        return not limit.Crossed()
 
 
 class _Packing:

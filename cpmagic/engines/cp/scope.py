@@ -2,29 +2,30 @@
 
 from cpmagic.analysis.constraints import ITSELF, Constraint
 from cpmagic.analysis.form import Form
-from cpmagic.numbers import Numbers
+from cpmagic.analysis.group import Group
+from cpmagic.analysis.plan import Plan
 
-MAX_LISTED = 2**16  # a domain with holes takes a bit for each number in its range, and a table an entry
+MAX_LISTED = 2**16  # different numbers, where the model needs an entry for each
 _LARGEST = 2**62  # the solver's sums are 64-bit, and it does not report an overflow
 
 
-def is_range(numbers: Numbers) -> bool:
-    return numbers.different == numbers.high - numbers.low + 1
-
-
-def fits(constraint: Constraint, numbers: Numbers) -> bool:
-    return constraint.magnitude(numbers) < _LARGEST
+def _fits(constraint: Constraint, form: Form) -> bool:
+    return constraint.magnitude(form.problem.numbers) < _LARGEST
 
 
 def refusal(form: Form) -> str | None:
     problem = form.problem
-    if not all(fits(constraint, problem.numbers) for constraint in form.constraints):
+    if not all(_fits(constraint, form) for constraint in form.constraints):
         return f"a sum in this problem could pass {_LARGEST:.1e}, which is more than its solver can hold"
-    bounds_suffice = (
-        (problem.distinct or problem.repeats)
-        and all(map(is_range, [problem.numbers, *form.allowed.values()]))
-        and all(table == ITSELF for table in form.tables)
-    )
-    if problem.numbers.different > MAX_LISTED and not bounds_suffice:
-        return f"past {MAX_LISTED:,} different numbers, it takes only plain sums over one range"
+    if problem.numbers.different <= MAX_LISTED:
+        return None
+    if any(table != ITSELF for table in form.tables):
+        return f"it takes powers and products of at most {MAX_LISTED:,} different numbers"
+    if not problem.distinct and not problem.repeats:
+        return f"it counts the copies of at most {MAX_LISTED:,} different numbers"
     return None
+
+
+def strengthened(plan: Plan, group: Group) -> Form:
+    """The plan's form with symmetry broken, and with those implied equations that the solver can hold."""
+    return plan.form.adding([*group.breaking, *(each for each in plan.implied if _fits(each, plan.form))])

@@ -10,7 +10,9 @@ from cpmagic.engines.base import EVERY_RULE, Engine, Task
 from cpmagic.engines.cp import scope
 from cpmagic.engines.enumeration import Enumeration, Layout
 from cpmagic.problem import Problem
+from cpmagic.result import Solution
 from cpmagic.support.limits import MAX_MODEL_ORDER
+from cpmagic.support.run import Run
 
 
 class Strategy(Engine):
@@ -33,3 +35,8 @@ class Strategy(Engine):
         from cpmagic.engines.cp.every import CpEnumeration
 
         return CpEnumeration(problem, self.symmetry, layout)
+
+    def solve(self, problem: Problem, run: Run) -> Solution:
+        from cpmagic.engines.cp.first import first_square
+
+        return first_square(problem, self.symmetry, run)
