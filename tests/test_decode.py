@@ -305,3 +305,6 @@ def test_a_proof_from_cadical_is_accepted_and_a_tampered_one_refused(cli, tmp_pa
 
 def test_binary_proofs_as_text():
     assert "".join(proof_text(b"d\x7f\x83\x80\x01\0a\x82\x02\x03\0a\0")) == "d -63 -8193 0\n129 -1 0\n0\n"
+    for damaged in (b"a\2\0a\xc7\0", b"a\xff\xff\xff\xff\xff\1\0", b"a\0a\2"):
+        with pytest.raises(InputError, match=r"damaged|truncated"):
+            list(proof_text(damaged))

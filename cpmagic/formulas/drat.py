@@ -14,6 +14,7 @@ from cpmagic.support.errors import InputError, quoted
 from cpmagic.support.programs import Program
 
 _CHUNK = 2**22  # bytes of a binary proof that are converted at a time
+_LAST_PLACE = 3  # four groups of seven bits hold any variable that a formula may have
 _STEP_PREFIXES = {-(ord("a") // 2): "", ord("d") // 2: "d "}  # these two bytes, when read as literals
 
 
@@ -43,6 +44,8 @@ def _binary_literals(steps: bytes) -> Block:
     ends = np.flatnonzero(raw < 0x80) + 1
     starts = np.r_[0, ends[:-1]]
     places = np.arange(len(raw)) - np.repeat(starts, ends - starts)
+    if places.max() > _LAST_PLACE or places[raw == 0].any():
+        raise InputError("the proof is damaged: it has bytes that are no literal")
     numbers = np.add.reduceat((raw & 0x7F) << (7 * places), starts)
     return np.where(numbers % 2, -(numbers // 2), numbers // 2).astype(np.int32)
 
