@@ -77,6 +77,19 @@ def test_letters_and_fractions_are_shown_as_written(cli, tmp_path):
     assert "a = 1/12, b = 1/3" in done.stderr
 
 
+def test_a_stop_keeps_the_best_square_and_exits_with_3(cli, monkeypatch):
+    first = Solution("found", cpmagic.solve(3).square, "cpsat", objective=2, bound=9, optimal=False)
+
+    def best(problem, strategy, run, so_far):
+        so_far(first)
+        return Solution("stopped")
+
+    monkeypatch.setattr("cpmagic.search.optimising.best", best)
+    done = cli("solve", 3, "--maximize", "r1c1")
+    assert (done.returncode, len(done.stdout.split())) == (3, 9)
+    assert done.stderr.count("Objective 2, bound 9.") == 2  # as it came, and under the square
+
+
 def test_a_proof_from_python(tmp_path):
     answer = cpmagic.solve(Problem(3, ["pandiagonal"]), proof=tmp_path / "p.drat")
     assert (answer.status, answer.strategy) == ("impossible", "sat")

@@ -166,11 +166,8 @@ def show_solution(
             reason = as_options(solution.reason or "")
             note(f"Stopped with no square and no proof that there is none: {reason} ({how}).")
             note(f"The problem: {problem}.")
-    if solution.square is not None and (
-        solution.optimal is False or (asked_unique and solution.unique is None)
-    ):
-        return STOPPED
-    return _CODES[solution.status]
+    undecided = solution.optimal is False or (asked_unique and solution.unique is None)
+    return STOPPED if solution.status == "found" and undecided else _CODES[solution.status]
 
 
 def _print_steps(solution: "Solution") -> None:

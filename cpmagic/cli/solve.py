@@ -1,6 +1,8 @@
 """`cpmagic solve`."""
 
+import threading
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -68,10 +70,8 @@ def command(
             check_destination(path, source, output)
     commentary, interrupted = _Commentary(problem, as_json), False
     try:
-        with progress_bar() as show:
-            solution = solve(
-                problem, progress=lambda: show(None, commentary.text), so_far=commentary.hear, **search
-            )
+        with commentary.bar:
+            solution = solve(problem, progress=commentary.tick, so_far=commentary.hear, **search)
     except Interrupted as stop:
         solution, interrupted = stop.result, True
     if _zero_was_typed(problem, overrides):
@@ -90,27 +90,34 @@ def _zero_was_typed(problem: "Problem", overrides: dict[str, Any]) -> bool:
 
 
 class _Commentary:
-    """Says at once what need not wait for the final answer."""
+    """Says at once what need not wait for the final answer. `hear` is called on the search's thread."""
 
     def __init__(self, problem: "Problem", as_json: bool) -> None:
-        self.verdict_shown = False
+        self.bar, self.verdict_shown = ExitStack(), False
+        self._show, self._drawing = self.bar.enter_context(progress_bar()), threading.Lock()
         self._problem, self._as_json = problem, as_json
         self._start, self._activity = time.monotonic(), "searching"
         self._best: Solution | None = None
 
-    @property
-    def text(self) -> str:
+    def _elapsed(self) -> str:
+        return duration(time.monotonic() - self._start)
+
+    def tick(self) -> None:
         best = f". {standing(self._problem, self._best)}" if self._best else ""
-        return f"{self._activity} for {duration(time.monotonic() - self._start)}{best}"
+        with self._drawing:
+            if not self.verdict_shown:
+                self._show(None, f"{self._activity} for {self._elapsed()}{best}")
 
     def hear(self, answer: "Solution") -> None:
         from cpmagic.search.solving import activity
 
         self._activity = activity(answer)
         if answer.status == "impossible" and not (self._as_json or self.verdict_shown):
-            show_verdict(self._problem)
-            self.verdict_shown = True
+            with self._drawing:
+                self.bar.close()  # or the verdict would be written into its line
+                show_verdict(self._problem)
+                self.verdict_shown = True
         elif answer.objective is not None and not answer.optimal:
             if not self._best or answer.objective != self._best.objective:
-                note(f"After {duration(time.monotonic() - self._start)}: {standing(self._problem, answer)}")
+                note(f"After {self._elapsed()}: {standing(self._problem, answer)}")
             self._best = answer
