@@ -124,10 +124,10 @@ class _Search:
         return Solution("stopped", strategy=answer.strategy)
 
     def narrowed(self, windows: Windows, failed: int, width: int, answer: Solution) -> Solution:
-        """The square of about the narrowest window that has one, by bisection."""
+        """The square of the narrowest window that has one, to within an eighth, by bisection."""
         if not failed or windows.problem.size - len(windows.known) > _FEW_BLANKS:
             return answer
-        while width - failed > 1 + width // 20:
+        while width - failed > 1 + width // 8:
             middle = max(failed + 1, math.isqrt(failed * width))
             trial = self.at(windows, middle, _TRIAL_PATIENCE)
             if trial.status == "stopped":
