@@ -105,6 +105,17 @@ def test_the_order_starts_where_conditions_bind():
     assert set(best_order(find_group(problem))[:5]) == {0, 1, 2, 3, 4}
 
 
+def test_large_numbers_do_not_blur_the_order():
+    shifted = Problem(5, numbers=range(10**15 + 1, 10**15 + 26))
+    assert best_order(find_group(shifted)) == best_order(find_group(Problem(5)))
+
+
+@pytest.mark.parametrize("weight", [10**power for power in range(3, 10)])
+def test_unequal_weights_lose_no_cell(weight):
+    group = find_group(Problem(4, where=[f"{weight}*r1c1 + r2c3 = {weight}*r3c2 + r4c4 + {weight}"]))
+    assert tuple(sorted(best_order(group))) == group.order
+
+
 def test_every_rival_is_an_order_of_the_blanks():
     group = find_group(Problem(5, givens=FIVE_CLUES))
     rivals = set(itertools.islice(Gaussian(normal_form(group.problem), group.order).rivals(), 6))

@@ -35,34 +35,37 @@ class _Start(NamedTuple):
 
 
 class Gaussian:
+    """Numbers are measured from the lowest, since floats would lose the differences between large ones."""
+
     def __init__(self, form: Form, blanks: tuple[int, ...]) -> None:
         self._problem, self._blanks = form.problem, list(blanks)
         numbers = form.problem.numbers
         own = [form.numbers_for(cell) for cell in blanks]
-        lows, highs = np.array([[each.low, each.high] for each in own], float).T
+        ranges = np.array([each.high - each.low + 1 for each in own], float)
         self._choices = np.array([each.different for each in own], float)
-        span = numbers.high - numbers.low + 1
-        self._widths = ((highs - lows + 1) / span).clip(_NARROWEST)
-        # The chance that a forced cell is allowed the number that it gets.
-        self._allowed = self._choices / (numbers.different * self._widths)
+        self._widths = (ranges / (numbers.high - numbers.low + 1)).clip(_NARROWEST)
+        # The log of the chance that a forced cell is allowed the number that it gets.
+        self._allowed = np.log(self._choices / (numbers.different * self._widths))
 
-        equations = max((form.equations(table) for table in form.tables), key=len, default=[])
-        self._rows, _ = self._matrix(equations)
-        self._comparisons = self._matrix([each for each in form.constraints if each.relation == "<="])[0] != 0
+        self._rows = self._matrix(max((form.equations(table) for table in form.tables), key=len, default=[]))
+        self._comparisons = self._matrix([each for each in form.constraints if each.relation == "<="]) != 0
 
         # Large clues in a line push its blanks toward the bottom of their range, which leaves them less room.
-        rows, totals = self._matrix(form.equations(ITSELF))
-        middles, ranges = (lows + highs) / 2, highs - lows + 1
-        shifts = np.linalg.pinv(rows * ranges, _TINY) @ (totals - rows @ middles)
+        sums = form.equations(ITSELF)
+        rows = self._matrix(sums)
+        totals = np.array([each.total - numbers.low * sum(each.weights) for each in sums], float)
+        middles = np.array([(each.low + each.high - 2 * numbers.low) / 2 for each in own])
+        shifts = np.linalg.pinv(rows * ranges, _TINY) @ (totals - rows @ middles)  # as shares of the range
         self._squeeze = (1 - 4 * shifts**2).clip(_NARROWEST).round(6)
 
-    def _matrix(self, constraints: list[Constraint]) -> tuple[Floats, Floats]:
+    def _matrix(self, constraints: list[Constraint]) -> Floats:
         size = self._problem.size
-        rows = np.array([each.row(size) for each in constraints], float).reshape(-1, size + 1)
-        return rows[:, self._blanks], -rows[:, size]
+        return np.array([each.row(size) for each in constraints], float).reshape(-1, size + 1)[
+            :, self._blanks
+        ]
 
     def favourite(self) -> tuple[int, ...]:
-        """The squeeze counts by half, since a search visits untypical grids as well."""
+        """The model's best order. The clues' squeeze counts by half, as a search also visits untypical grids."""
         return self._best_for(self._widths * self._squeeze**0.5)
 
     def rivals(self) -> Iterator[tuple[int, ...]]:
@@ -81,7 +84,9 @@ class Gaussian:
         choices = self._choices * widths / self._widths
         while len(beam[0].order) < count:
             beam = self._extended(beam, beam_width, choices)
-        return tuple(self._blanks[place] for place in min(beam, key=lambda start: start.work).order)
+        # With very unequal weights, rounding can force a cell in one start and leave it open in another.
+        whole = (start for start in beam if len(start.order) == count)
+        return tuple(self._blanks[place] for place in min(whole, key=lambda start: start.work).order)
 
     def _extended(self, beam: list[_Start], beam_width: int, choices: Floats) -> list[_Start]:
         """The best starts with one more free cell, each followed by the cells that it forces."""
@@ -97,25 +102,29 @@ class Gaussian:
         unused = np.ones(len(filled)) if problem.repeats else (1 - filled / problem.numbers.size).clip(1e-3)
         fitting = np.r_[0, np.cumsum(np.log(unused * _IN_RANGE))]  # log chance that so many cells are usable
         done = np.array([[len(start.order) + len(problem.givens)] for start in beam])
-        tried = np.array([[start.nodes] for start in beam]) + np.log(choices * variance.clip(_TINY) ** 0.5)
+        nodes_before, work_before = np.array([(start.nodes, start.work) for start in beam]).T[:, :, None]
+
+        # Logs of numbers of partial grids, each as [start, chosen cell].
+        tried = nodes_before + np.log(choices * variance.clip(_TINY) ** 0.5)
+        work = np.logaddexp(work_before, tried + fitting[done + 1] - fitting[done])
         nodes = tried + fitting[done + settles.sum(2)] - fitting[done]
-        nodes += settles @ np.log(self._allowed) - np.log(self._allowed)
+        nodes += settles @ self._allowed - self._allowed
         nodes -= math.log(2) * (self._compared(stays_open) - self._compared(is_open)[:, None])
-        work = np.logaddexp(
-            np.array([[start.work] for start in beam]), tried + fitting[done + 1] - fitting[done]
-        )
-        outlook = nodes + math.log(problem.numbers.different) / 2
+        outlook = nodes + math.log(problem.numbers.different) / 2  # a guess at the work of the next depth
         score = np.where(is_open, np.logaddexp(work, outlook), np.inf).round(6)
 
         starts: list[_Start] = []
-        seen: set[Any] = set()
+        scores, rests = set(), set()
         for flat in np.argsort(score, axis=None, kind="stable").tolist():
             b, cell = divmod(flat, score.shape[1])
             if len(starts) == beam_width or not is_open[b, cell]:
                 break
-            # Starts that tie are nearly always images of each other, and the same cells have the same future.
-            if seen.isdisjoint(marks := (score[b, cell], stays_open[b, cell].tobytes())):
-                seen.update(marks)
+            # Starts that tie are nearly always images of each other, and those that leave the same cells
+            # open have the same future.
+            rest = stays_open[b, cell].tobytes()
+            if score[b, cell] not in scores and rest not in rests:
+                scores.add(score[b, cell])
+                rests.add(rest)
                 forced = [other for other in np.flatnonzero(settles[b, cell]).tolist() if other != cell]
                 spread = spreads[b] - np.outer(spreads[b, cell], spreads[b, cell]) / variance[b, cell]
                 order = self._closing_first((*beam[b].order, cell), forced)

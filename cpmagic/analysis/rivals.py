@@ -33,8 +33,10 @@ def favourite_tree(group: Group) -> Tree:
 def best_tree(group: Group, node_seconds: float) -> Tree:
     """The tree to search, for an engine that spends so long on a node. No clock has a say in the choice."""
     favourite = favourite_tree(group)
+    if not group.order:
+        return favourite
     seconds = favourite.nodes * node_seconds
-    rivals = int(min(seconds * _SHARE, _MOST_SECONDS) / (_RIVAL_SECONDS * max(len(group.order), 1) ** 2))
+    rivals = int(min(seconds * _SHARE, _MOST_SECONDS) / (_RIVAL_SECONDS * len(group.order) ** 2))
     sees_every_rule = favourite.plan.form.tables == [ITSELF]  # a tree knows nothing of powers and products
     if not rivals or seconds > _ENDLESS or not sees_every_rule:
         return favourite

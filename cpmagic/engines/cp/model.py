@@ -107,7 +107,7 @@ class Model:
             return self.solver.FalseConstraint()
         entries = [self._entry(cell, constraint.table) for cell in constraint.cells]
         if len(entries) <= _SHORT:
-            total = reduce(operator.add, map(operator.mul, entries, constraint.weights))
+            total = _nested_sum(entries, constraint.weights)
         else:
             total = self.solver.ScalProd(entries, constraint.weights)
         return constraint.holds_for(total)
@@ -146,6 +146,10 @@ class Model:
         return not limit.Crossed()
 
 
+def _nested_sum(terms: Sequence[Any], weights: Sequence[int]) -> Any:
+    return reduce(operator.add, map(operator.mul, terms, weights))
+
+
 class _Packing:
     """Variables side by side in a few words, since each call into the solver costs more than the arithmetic.
 
@@ -157,12 +161,10 @@ class _Packing:
         self._bits = max(max(variable.Max() - variable.Min() for variable in variables).bit_length(), 1)
         self._shifts = range(0, _WORD_BITS - self._bits + 1, self._bits)
         digits = list(map(operator.sub, variables, self._lows))
+        scales = [2**shift for shift in self._shifts]
         self.words = [
-            reduce(
-                operator.add,
-                (digit * 2**shift for digit, shift in zip(digits[start:], self._shifts, strict=False)),
-            )
-            for start in range(0, len(digits), len(self._shifts))
+            _nested_sum(digits[start : start + len(scales)], scales)
+            for start in range(0, len(digits), len(scales))
         ]
 
     def unpacked(self, words: Batch) -> Batch:
