@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from cpmagic.result import Check, Count, Solution
     from cpmagic.search import Listing, count, solve, squares
     from cpmagic.search.catalogue import strategies
+    from cpmagic.search.checking import check_all
     from cpmagic.search.estimate import Estimate, estimate
     from cpmagic.search.export import Export, decode, export, export_folder
     from cpmagic.search.generation import Puzzle, generate
@@ -37,6 +38,7 @@ _HOMES = {
     "result": ("Check", "Count", "Solution"),
     "search": ("Listing", "count", "solve", "squares"),
     "search.catalogue": ("strategies",),
+    "search.checking": ("check_all",),
     "search.estimate": ("Estimate", "estimate"),
     "search.export": ("Export", "decode", "export", "export_folder"),
     "search.generation": ("Puzzle", "generate"),
@@ -46,7 +48,7 @@ _HOMES = {
 __all__ = [
     "Check", "Count", "CpmagicError", "Estimate", "Export", "ExtraSum", "InputError", "Interrupted", "LimitError",
     "Listing", "Problem", "Puzzle", "Solution", "TimeLimitError", "UnsupportedError", "WrongAnswerError",
-    "__version__", "check", "count", "decode", "estimate", "export", "export_folder", "generate", "load",
+    "__version__", "check", "check_all", "count", "decode", "estimate", "export", "export_folder", "generate", "load",
     "load_plugin", "register_encoding", "register_kind", "register_strategy", "solve", "squares", "strategies",
     "to_cnf", "to_cpsat",
 ]  # fmt: skip

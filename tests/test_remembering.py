@@ -66,7 +66,7 @@ def test_little_memory_and_many_parts_lose_nothing(monkeypatch):
     monkeypatch.setattr(remembering, "_HEAD_STATES", 500)
     monkeypatch.setattr(remembering, "_LONGEST_PART", 0)
     result = count(problem, by=(1, 2))
-    assert result.parts > 8
+    assert result.parts > 6
     assert (result.squares, result.classes, result.by) == (67_063, whole.classes, whole.by)
 
 

@@ -12,6 +12,7 @@ from cpmagic.result import Batch, Solution
 from cpmagic.support.run import Run
 
 _CALL_SECONDS = 1e-3
+_PLANNING_SECONDS = 2e-5  # for each blank cell, squared
 
 
 def _slices(problem: Problem, symmetry: str, run: Run) -> Iterator[tuple[Batch, float]]:
@@ -30,6 +31,7 @@ def _slices(problem: Problem, symmetry: str, run: Run) -> Iterator[tuple[Batch, 
 
 def search(problem: Problem, run: Run, symmetry: str = "full") -> Iterator[Solution | float]:
     """Yields the nominal seconds of each moment that finds nothing, and then the answer unless `run` stops."""
+    yield _PLANNING_SECONDS * (problem.size - len(problem.givens)) ** 2
     counted = run.stats["nodes"]
     for batch, node_seconds in _slices(problem, symmetry, run):
         if len(batch):

@@ -58,18 +58,18 @@ class Layers:
 
     def __init__(self, search: Search, cuts: Sequence[int]) -> None:
         self.search = search
-        self.depths = [0, *cuts, len(search.builder.order)]
+        self.depths = [0, *cuts, search.fields.cells]
         self._segments = [search.segment(start, end) for start, end in pairwise(self.depths)]
         # No state stands for more grids than there are ways to fill the cells on which the search branches.
-        bits = len(search.builder.starts) * math.log2(search.problem.numbers.different + 1)
+        bits = len(search.fields.starts) * math.log2(search.problem.numbers.different + 1)
         self._limbs = int(bits // LIMB) + 1
 
     def digest(self, layer: int) -> str:
         """Differs whenever the states of this layer could be spelled differently."""
-        return hashlib.sha256(self.search.builder.spelling(self.depths[layer]).encode()).hexdigest()[:16]
+        return hashlib.sha256(self.search.fields.spelling(self.depths[layer]).encode()).hexdigest()[:16]
 
     def root(self) -> Ints:
-        return np.array([[*self.search.root(), 1, *[0] * (self._limbs - 1)]], np.int64)[
+        return np.array([[*self.search.fields.first_state(), 1, *[0] * (self._limbs - 1)]], np.int64)[
             : self.search.possible
         ]
 

@@ -10,11 +10,13 @@ from cpmagic.analysis.constraints import Constraint
 from cpmagic.analysis.form import Bounds
 from cpmagic.analysis.group import Group
 from cpmagic.analysis.plan import Plan
-from cpmagic.engines.cells.constraints import LARGEST, by_place, placed
+from cpmagic.engines.cells.constraints import LARGEST, by_place, looking_ahead, placed, worth_tracking
+from cpmagic.engines.cells.fields import Fields
+from cpmagic.engines.cells.kernels.bits import LANES
 from cpmagic.engines.cells.kernels.layout import ALIVE, PARENT, Program, State
 from cpmagic.engines.cells.kernels.walk import advance
 from cpmagic.engines.cells.pool import make_pool
-from cpmagic.engines.cells.program import Builder
+from cpmagic.engines.cells.program import between, make_program
 from cpmagic.numbers import Ints
 from cpmagic.result import Batch
 from cpmagic.support.run import Run
@@ -57,14 +59,18 @@ class Search:
         self.sums = [s for s in sums if s.cells and s.magnitude(self.problem.numbers) < LARGEST]
         self.unchecked = len(self.sums) < sum(bool(s.cells) for s in sums)
 
-        self.node_seconds = 1e-8 if self.pool.dense else 3e-8  # roughly, for a grid that the kernel makes
+        self.node_seconds = 2e-8 if self.pool.dense else 8e-8  # roughly, for a grid that the kernel makes
 
         self._label = label
-        tracked = placed(label, plan) if label and label.cells else None
-        self.builder = builder = Builder(form, plan.order, self.sums, self.pool, tracked)
-        self._program = builder.program()
-        stages = len(self._program.stages)
-        self._shape = stages, builder.fields, min(_BLOCK, max(_WORKSPACE // (stages * builder.fields), 1))
+        tracked = worth_tracking(self.sums)
+        if self.pool.masked:
+            tracked += [s for s in looking_ahead(tracked) if s.magnitude(self.problem.numbers) < LARGEST]
+        self.fields = Fields(
+            len(plan.order), tracked, self.pool, placed(label, plan) if label and label.cells else None
+        )
+        self._program = make_program(form, plan.order, self.fields)
+        stages, fields = len(self._program.stages), self.fields.count
+        self._shape = stages, fields, -(-min(_BLOCK, _WORKSPACE // (stages * fields) + 1) // LANES) * LANES
 
     def slices(self, bounds: Bounds, run: Run, random: np.random.Generator | None = None) -> Iterator[Batch]:
         """What each moment of search finds, until the end. `bounds` are those of the first cells, in order.
@@ -93,14 +99,10 @@ class Search:
             run.stats["nodes"] += nodes
             yield out[:found]
 
-    def root(self) -> list[int]:
-        """The state of the clues alone."""
-        return [start for *_, start in self.builder.state(0)]
-
     def segment(self, start: int, end: int) -> Segment:
-        fields = [field for field, *_ in self.builder.state(start)]
-        masks = np.array([mask for _, mask, _ in self.builder.state(end)], np.int64)
-        return Segment(self.builder.between(self._program, start, end), fields, masks)
+        fields = [word.field for word in self.fields.state(start)]
+        masks = np.array([word.mask for word in self.fields.state(end)], np.int64)
+        return Segment(between(self._program, self.fields, start, end), fields, masks)
 
     def reached(self, segment: Segment, states: Ints, run: Run) -> Iterator[tuple[Ints, Ints]]:
         """Yields some of these states, and states that they lead to, each followed by its origin among them."""
@@ -119,6 +121,6 @@ class Search:
 
     def lack_of_label(self, state: Sequence[int]) -> int:
         """By how much the label's sum falls short of its total, in a state at the end of the search."""
-        if self.builder.label is None:
+        if self.fields.label is None:
             return self._label.total if self._label else 0
-        return state[0] - self.builder.slots[self.builder.label].bias
+        return state[0] - self.fields.slots[self.fields.label].bias

@@ -3,7 +3,7 @@
 A *step* fills one cell. A *stage* is a step that branches, with the forced steps that follow it. Each stage
 owns a *block* of partial grids, an array (fields, grids), so that one loop does one thing to all of them.
 A *term* is a cell's share in a sum. What a sum still lacks is kept in a *slot*, some bits of a field,
-because copying fields from parents to children is the search's main cost.
+so that one addition serves several sums and few fields are copied from parents to children.
 """
 
 from typing import Any, NamedTuple
@@ -30,10 +30,12 @@ def _record(names: str) -> np.dtype[Any]:
 
 # Each `x, x_end` is a slice of the program's array of that name.
 STAGE = _record("steps steps_end carried carried_end opened opened_end pairs pairs_end outputs outputs_end")
-# A forced step's first term forces it. `mask` or, without masks, the runs `allowed` hold the cell's numbers.
-STEP = _record("cell field low high mask terms terms_end allowed allowed_end")
-# The sum may then lack `least` to `most`, but not 0 if it has a `hole`. Power 0 looks the number up in `table`.
-TERM = _record("field shift bias weight power table least most hole")
+# A step's `terms` bound its cell, or the one forces it. Its `mask`, or else its runs `allowed`, hold its numbers.
+STEP = _record("field low high mask terms terms_end updates updates_end holes holes_end allowed allowed_end")
+SLOT = _record("field shift bias")
+TERM = _record("field shift bias weight least most")  # the sum may then lack `least` to `most`
+# All of a step's terms in one field, each number in its term's slot. `tops` has the top bit of each such slot.
+UPDATE = _record("field power table weights least beyond tops")  # power 0 looks the number up in `table`
 RUN_OF_NUMBERS = _record("low high")
 OPENING = _record("field start")
 OUTPUT = _record("field column")  # written out for each grid that reaches the last stage
@@ -46,6 +48,8 @@ class Program(NamedTuple):
     stages: Records
     steps: Records
     terms: Records
+    updates: Records
+    holes: Records  # the slots of sums that must not come to lack nothing
     carried: Ints  # the fields that a grid takes from its parent
     opened: Records  # the fields that start at a stage
     pairs: Records

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cpmagic.engines.cells.kernels.bits import bits_between, in_slot, reversed_bits, rotated
+from cpmagic.engines.cells.kernels.bits import LANES, bits_between, in_slot, reverse_lanes, rotated, signed
 from cpmagic.engines.cells.kernels.layout import (
     ALIVE,
     CHOICES,
@@ -57,11 +57,11 @@ def locate(pool: Pool, block: Ints, size: int, field: int) -> None:
 
 
 @inline
-def take_bit(pool: Pool, block: Ints, size: int, allowed: int) -> None:
-    """Take each grid's newest number out of its masks. Drop the grids that had none, or may not put it here."""
+def take_bit(pool: Pool, block: Ints, size: int, allowed: int, checking: bool) -> None:
+    """Take each grid's newest number out of its masks. If `checking`, drop those that may not put it here."""
     last = STOCK + pool.layers - 1
-    for i in range(size):
-        block[ALIVE, i] &= (block[STOCK, i] & allowed) >> (block[RUN, i] & 63)
+    for i in range(size if checking else 0):
+        block[ALIVE, i] &= block[STOCK, i] & allowed & 1 << (block[RUN, i] & 63) != 0
     for layer in range(STOCK, last):
         for i in range(size):
             block[layer, i] &= ~(1 << (block[RUN, i] & 63)) | block[layer + 1, i]
@@ -121,29 +121,39 @@ def offer_range(pool: Pool, block: Ints, size: int) -> None:
 
 
 @inline
+def reverse_stock(block: Ints, size: int) -> None:
+    """Put each grid's first mask, reversed, in `SCRATCH`, where `keep_pairs` wants it for a dense pool."""
+    for start in range(0, size, LANES):
+        reverse_lanes(block[STOCK], block[SCRATCH], start)
+
+
+@inline
+def _keep(block: Ints, i: int, with_partners: int, branching: int) -> None:
+    """`branching` is a word of all ones or of none, so that the loops need not branch."""
+    has_a_pair = -np.int64(with_partners & block[STOCK, i] != 0)
+    block[CHOICES, i] &= has_a_pair & (with_partners | ~branching)
+
+
+@inline
 def keep_pairs(pool: Pool, block: Ints, size: int, pair: np.record) -> None:
     """Use a sum with two cells left: keep the choices with a partner, or else the grids with a pair.
 
     Both ways of finding partners wrap round. That only keeps a few choices that a later step drops.
     """
-    field, shift, bias, falling, opposed = pair.field, pair.shift, pair.bias, pair.sign < 0, pair.opposed
-    offset, slots, branching = 1 - 2 * pool.lows[0], pool.partners.shape[1], pair.branching
-    for i in range(size):
-        lack = in_slot(block[field, i], shift, bias)
-        block[SCRATCH, i] = -lack if falling else lack
+    field, shift, bias, falling, opposed = pair.field, pair.shift, pair.bias, pair.sign >> 63, pair.opposed
+    offset, slots, branching = 1 - 2 * pool.lows[0], pool.partners.shape[1], -pair.branching
     if not pool.dense:
         for i in range(size):
-            block[SCRATCH, i] = pool.partners[opposed, np.uint64(block[SCRATCH, i] & (slots - 1))]
+            lack = signed(in_slot(block[field, i], shift, bias), falling)
+            _keep(block, i, pool.partners[opposed, np.uint64(lack & (slots - 1))], branching)
     elif opposed:
         for i in range(size):
-            block[SCRATCH, i] = rotated(block[STOCK, i], block[SCRATCH, i])
+            lack = signed(in_slot(block[field, i], shift, bias), falling)
+            _keep(block, i, rotated(block[STOCK, i], lack), branching)
     else:
         for i in range(size):
-            block[SCRATCH, i] = rotated(reversed_bits(block[STOCK, i]), block[SCRATCH, i] + offset)
-    for i in range(size):
-        block[CHOICES, i] &= (
-            block[SCRATCH, i] if branching else -np.int64(block[SCRATCH, i] & block[STOCK, i] != 0)
-        )
+            lack = signed(in_slot(block[field, i], shift, bias), falling)
+            _keep(block, i, rotated(block[SCRATCH, i], lack + offset), branching)
 
 
 @inline

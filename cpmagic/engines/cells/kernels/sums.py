@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cpmagic.engines.cells.kernels.bits import in_slot
-from cpmagic.engines.cells.kernels.layout import ALIVE, HIGH, LOW, RUN, SCRATCH
+from cpmagic.engines.cells.kernels.bits import bits_between, excess, in_slot, signed
+from cpmagic.engines.cells.kernels.layout import ALIVE, HIGH, LOW, RUN, SCRATCH, STOCK, WORD
 from cpmagic.numbers import Ints
 from cpmagic.support.jit import inline, trailing_zeros
 
@@ -15,15 +15,30 @@ def _divided(number: int, divisor: int) -> int:
 
 
 @inline
+def _bound(block: Ints, i: int, low: int, high: int) -> None:
+    block[LOW, i] += excess(low, block[LOW, i])
+    block[HIGH, i] -= excess(block[HIGH, i], high)
+
+
+@inline
 def narrow(block: Ints, size: int, term: np.record) -> None:
     """Bound the next cell so that the later ones can still make up a first-power sum."""
-    field, shift, bias, weight, falling = term.field, term.shift, term.bias, abs(term.weight), term.weight < 0
+    field, shift, bias, weight, falling = (
+        term.field,
+        term.shift,
+        term.bias,
+        abs(term.weight),
+        term.weight >> 63,
+    )
     least, most = (-term.most, -term.least) if falling else (term.least, term.most)
-    for i in range(size):
-        lack = in_slot(block[field, i], shift, bias)
-        lack = -lack if falling else lack
-        block[LOW, i] = max(block[LOW, i], -_divided(most - lack, weight))
-        block[HIGH, i] = min(block[HIGH, i], _divided(lack - least, weight))
+    if weight == 1:  # a loop of its own, since a division in it would keep it from being vectorised
+        for i in range(size):
+            lack = signed(in_slot(block[field, i], shift, bias), falling)
+            _bound(block, i, lack - most, lack - least)
+    else:
+        for i in range(size):
+            lack = signed(in_slot(block[field, i], shift, bias), falling)
+            _bound(block, i, -_divided(most - lack, weight), _divided(lack - least, weight))
 
 
 @inline
@@ -37,27 +52,53 @@ def force(block: Ints, size: int, step: np.record, term: np.record) -> None:
 
 
 @inline
-def _look_up(block: Ints, size: int, source: int, term: np.record, tables: Ints) -> None:
-    """Put each grid's newest number, as the term's table sees it, in `SCRATCH`."""
-    table, last = term.table, np.uint64(tables.shape[1] - 1)
+def force_and_take(block: Ints, size: int, step: np.record, term: np.record, lowest: int) -> None:
+    """`force`, `locate` and `take_bit` in one loop, for the usual case: weight 1 and one dense mask."""
+    field, source, shift, bias = step.field, term.field, term.shift, term.bias
+    allowed = step.mask & bits_between(step.low - lowest, step.high - lowest)
     for i in range(size):
-        block[SCRATCH, i] = (
-            block[source, i] if term.power else tables[table, min(np.uint64(block[RUN, i]), last)]
-        )
-    for _ in range(1, term.power):
+        block[field, i] = number = in_slot(block[source, i], shift, bias)
+        block[RUN, i] = run = number - lowest
+        bit = (1 << (run & 63) if np.uint64(run) < WORD else 0) & block[STOCK, i] & allowed
+        block[STOCK, i] ^= bit
+        block[ALIVE, i] &= bit != 0
+
+
+@inline
+def _look_up(block: Ints, size: int, source: int, update: np.record, tables: Ints) -> None:
+    """Put each grid's newest number, as the update's table sees it, in `SCRATCH`."""
+    table, power, last = update.table, update.power, np.uint64(tables.shape[1] - 1)
+    for i in range(size):
+        block[SCRATCH, i] = block[source, i] if power else tables[table, min(np.uint64(block[RUN, i]), last)]
+    for _ in range(1, power):
         for i in range(size):
             block[SCRATCH, i] *= block[source, i]
 
 
 @inline
-def subtract(block: Ints, size: int, source: int, term: np.record, tables: Ints) -> None:
-    """Take a filled cell off a sum, and drop the grids whose later cells cannot make up the rest."""
-    field, shift, bias, least, most = term.field, term.shift, term.bias, term.least, term.most
-    weight, hole = term.weight << shift, term.hole != 0
-    if term.power != 1:
-        _look_up(block, size, source, term, tables)
+def subtract(block: Ints, size: int, source: int, update: np.record, tables: Ints) -> None:
+    """Take a filled cell off its sums in one field, and drop the grids whose later cells cannot make up the rest.
+
+    With a bound taken off a slot, its top bit says whether the sum lacks at least that much.
+    """
+    field, weights, least, beyond, tops = (
+        update.field,
+        update.weights,
+        update.least,
+        update.beyond,
+        update.tops,
+    )
+    if update.power != 1:
+        _look_up(block, size, source, update, tables)
         source = SCRATCH
     for i in range(size):
-        block[field, i] = word = block[field, i] - weight * block[source, i]
-        lack = in_slot(word, shift, bias)
-        block[ALIVE, i] &= (least <= lack) & (lack <= most) & ~(hole & (lack == 0))
+        block[field, i] = word = block[field, i] - weights * block[source, i]
+        block[ALIVE, i] &= (word - least) & ~(word - beyond) & tops == tops
+
+
+@inline
+def avoid(block: Ints, size: int, hole: np.record) -> None:
+    """Drop the grids in which a finished sum has come to the one total that it must not have."""
+    field, shift, bias = hole.field, hole.shift, hole.bias
+    for i in range(size):
+        block[ALIVE, i] &= in_slot(block[field, i], shift, bias) != 0

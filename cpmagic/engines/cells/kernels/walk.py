@@ -24,7 +24,7 @@ from cpmagic.engines.cells.kernels.layout import (
 from cpmagic.numbers import Ints
 from cpmagic.support.jit import inline, lean_kernel
 
-_BLOCKS_A_CALL = 2000  # some hundredths of a second
+_BLOCKS_A_CALL = 500  # about a hundredth of a second
 
 
 @inline
@@ -46,18 +46,24 @@ def _inherit(program: Program, stage: np.record, parents: Ints, block: Ints, siz
 @inline
 def _settle(program: Program, pool: Pool, stage: np.record, block: Ints, size: int) -> None:
     """Account for the cell that a stage chose, and for those that it forces."""
+    one_mask = pool.dense and pool.layers == 1 and not pool.endless
     for index in range(stage.steps, stage.steps_end):
-        step = program.steps[index]
-        if index > stage.steps:
-            sums.force(block, size, step, program.terms[step.terms])
-            stock.locate(pool, block, size, step.field)
-        if pool.masked:
-            stock.take_bit(pool, block, size, step.mask)
-        elif pool.scarce:
-            stock.take_counted(pool, block, size, step.field)
-        stock.keep_allowed(program, step, block, size)
-        for term in range(step.terms, step.terms_end):
-            sums.subtract(block, size, step.field, program.terms[term], program.tables)
+        step, is_forced = program.steps[index], index > stage.steps
+        if is_forced and one_mask and program.terms[step.terms].weight == 1:
+            sums.force_and_take(block, size, step, program.terms[step.terms], pool.lows[0])
+        else:
+            if is_forced:
+                sums.force(block, size, step, program.terms[step.terms])
+                stock.locate(pool, block, size, step.field)
+            if pool.masked:
+                stock.take_bit(pool, block, size, step.mask, is_forced)
+            elif pool.scarce:
+                stock.take_counted(pool, block, size, step.field)
+            stock.keep_allowed(program, step, block, size)
+        for update in range(step.updates, step.updates_end):
+            sums.subtract(block, size, step.field, program.updates[update], program.tables)
+        for hole in range(step.holes, step.holes_end):
+            sums.avoid(block, size, program.holes[hole])
 
 
 @inline
@@ -68,8 +74,7 @@ def _choose(program: Program, pool: Pool, state: State, depth: int, size: int) -
     _fill(block, size, LOW, step.low)
     _fill(block, size, HIGH, step.high)
     for term in range(step.terms, step.terms_end):
-        if program.terms[term].power == 1:
-            sums.narrow(block, size, program.terms[term])
+        sums.narrow(block, size, program.terms[term])
     if depth < len(state.skips):
         for i in range(size):
             block[LOW, i] += int(state.skips[depth, i] * max(block[HIGH, i] - block[LOW, i] + 1, 0))
@@ -77,6 +82,8 @@ def _choose(program: Program, pool: Pool, state: State, depth: int, size: int) -
         stock.offer_bits(pool, block, size, step.mask)
     else:
         stock.offer_range(pool, block, size)
+    if pool.dense and coming.pairs < coming.pairs_end:
+        stock.reverse_stock(block, size)
     for pair in range(coming.pairs, coming.pairs_end):
         stock.keep_pairs(pool, block, size, program.pairs[pair])
 
