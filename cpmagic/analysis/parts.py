@@ -1,6 +1,8 @@
 """The top of the search tree: walked whole to split a count into parts, and sampled to size it."""
 
 import hashlib
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +11,7 @@ import numpy as np
 from cpmagic.analysis.constraints import ITSELF, Constraint
 from cpmagic.analysis.form import Bounds
 from cpmagic.analysis.group import Group
-from cpmagic.analysis.plan import Plan
+from cpmagic.analysis.plan import Plan, solved_backwards
 from cpmagic.numbers import Ints, Numbers
 
 __all__ = ["MAX_PARTS", "Bounds", "Split", "Tree"]
@@ -92,9 +94,13 @@ class Tree:
 
     def sampled(self, population: int) -> list[float]:
         """The widths by a sample of this size. They end early if it dies out."""
+        return [1.0, *(width for width, _ in self._generations(population))]
+
+    def _generations(self, population: int) -> Iterator[tuple[float, Ints]]:
+        """For each depth from 1, its width and a sample of its grids."""
         random = np.random.default_rng(0)
-        grids, widths = self.root(), [1.0]
-        while len(grids) and grids.shape[1] < len(self.plan.order) and widths[-1] < _VAST:
+        grids, width = self.root(), 1.0
+        while len(grids) and grids.shape[1] < len(self.plan.order) and width < _VAST:
             first, counts = self._choices(grids)
             total = counts.sum(dtype=float)
             if total <= population:
@@ -103,18 +109,37 @@ class Tree:
                 parents = random.choice(len(grids), population, p=counts / total)
                 grown = self._grown(grids[parents], first[parents] + random.integers(counts[parents]))
                 each = float(total) / population
-            widths.append(widths[-1] * len(grown) * each / len(grids))
-            grids = grown
-        return widths
+            grids, width = grown, width * len(grown) * each / len(grids)
+            yield width, grids
+
+    @cached_property
+    def searched(self) -> list[float]:
+        """`widths` as an engine meets them, which also prunes by the equations in powers and products.
+
+        A sample would die out on those, so each only thins the depths below it by the share that meets it.
+        """
+        form, order, widths = self.plan.form, list(self.plan.order), np.array(self.widths)
+        solved = {
+            table: solved_backwards(form, table, order) or {} for table in form.tables if table != ITSELF
+        }
+        for _, grids in self._generations(_SAMPLE) if solved else ():
+            filled = order[: grids.shape[1]]
+            for table, rows in solved.items():
+                if filled[-1] in rows and len(grids):
+                    row = np.array(rows[filled[-1]], float)
+                    excess = table.of(grids) @ row[filled] + row[-1]
+                    by_spread = 1 / (1 + math.sqrt(2 * math.pi * np.mean(excess**2)))  # for too rare an event
+                    widths[len(filled) + 1 :] *= max(np.mean(excess == 0), min(by_spread, 1 / len(grids)))
+        return list(widths.tolist())
 
     @property
     def nodes(self) -> float:
-        return sum(self.widths)
+        return sum(self.searched)
 
     @property
     def leaves(self) -> float:
         """Roughly how many full grids there are; 0 if the sample died out on the way."""
-        return self.widths[-1] if len(self.widths) > len(self.plan.order) else 0.0
+        return self.searched[-1] if len(self.widths) > len(self.plan.order) else 0.0
 
     def shape_for(self, parts: float) -> tuple[int, int]:
         """The depth and the pieces of a `Split` into about so many parts."""

@@ -82,7 +82,7 @@ def _label(problem: Problem, by: int | None) -> Constraint:
 def _planned(question: _Question, order: tuple[int, ...], structure: Structure) -> Layout:
     """The cuts, the head and the number of parts for this order, with the seconds that they should take."""
     (problem, by, _), (plan, _) = question, _broken(question, order)
-    widths = Tree(plan, find_group(problem, "none").along(order)).widths
+    widths = Tree(plan, find_group(problem, "none").along(order)).searched
     label, numbers = _label(problem, by), problem.numbers.different
     stage_ends = [
         depth for depth in range(1, min(len(widths), len(order))) if order[depth] not in plan.forced
