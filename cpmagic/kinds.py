@@ -238,6 +238,10 @@ class Survey(NamedTuple):
 
 
 def survey(order: int, kinds: tuple[str, ...]) -> Survey:
+    if KINDS.added().keys().isdisjoint(kinds):
+        order = min(
+            order, 8 + order % 2
+        )  # our own kinds are alike at every order, and large rules are slow to make
     return _survey(order, kinds, tuple(tuple(KINDS[name].adds) for name in kinds))
 
 

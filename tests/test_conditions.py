@@ -154,6 +154,7 @@ def test_multiplicative_squares():
     assert Problem(3, "multiplicative").line_sum(PRODUCT).denominator > 1
     assert check(PRODUCTS).kinds == ("multiplicative",) and not check(PRODUCTS).magic
     assert check(PRODUCTS * 10**12, Problem(3, "multiplicative", numbers="any")).sum == 216 * 10**36
+    assert problem.replace(where="2*S = 432") == problem.replace(sum=216)
     for arguments in ({"numbers": "0..9"}, {"where": "r1c1 < S"}, {"sums": [ExtraSum(((0, 0),))]}):
         with pytest.raises(InputError, match="multiplicative"):
             Problem(3, "multiplicative", **arguments)

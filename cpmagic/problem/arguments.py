@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from cpmagic.numbers import Numbers, whole
 from cpmagic.problem.clues import Clues, place
+from cpmagic.problem.conditions import Condition
 from cpmagic.support.errors import InputError, LimitError, quoted
 from cpmagic.support.limits import MAX_MAGNITUDE, MAX_MODEL_ORDER, MAX_ORDER
 
@@ -38,6 +41,22 @@ def several(things: Any, what: str, kind: type[T]) -> list[T]:
             wanted = "text" if kind is str else f"an {kind.__name__}"
             raise InputError(f"each of {what} must be {wanted}, not {quoted(thing)}")
     return listed
+
+
+@lru_cache(8)
+def normal_numbers(order: int) -> Numbers:
+    return Numbers.of(range(1, order * order + 1))
+
+
+def with_product_apart(conditions: list[Condition], product: Any) -> tuple[list[Condition], Any]:
+    """In a multiplicative square a condition such as `S = 216` is not linear, but it can give the product."""
+    for condition in conditions:
+        if product is None and len(condition.comparisons) == 1:
+            difference, relation = condition.comparisons[0]
+            if relation == "=" and difference.line and not difference.weights:
+                others = [other for other in conditions if other.text != condition.text]
+                return others, Fraction(-difference.constant, difference.line)
+    return conditions, product
 
 
 def stated_numbers(numbers: Any, clues: Clues) -> Numbers | None:

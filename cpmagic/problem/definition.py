@@ -18,8 +18,10 @@ from cpmagic.problem.arguments import (
     check_objective,
     check_own_rules,
     checked_order,
+    normal_numbers,
     several,
     stated_numbers,
+    with_product_apart,
 )
 from cpmagic.problem.clues import Cell, Clues, Givens, tidy_unknowns
 from cpmagic.problem.conditions import Condition, ExtraSum, Objective
@@ -78,11 +80,12 @@ class Problem:
         if not isinstance(repeats, int | np.integer | np.bool_ | None):
             raise InputError(f"`repeats` must be true or false, not {quoted(repeats)}")
         stated = stated_numbers(numbers, clues)
-        pool = stated or Numbers.of(range(1, order * order + 1))
+        pool = stated or normal_numbers(order)
         may_repeat = pool.is_any if repeats is None else bool(repeats)
-        if pool.is_any and "multiplicative" in kinds:
-            pool = Numbers.of("1..")
-        conditions = tuple(Condition.read(text, order) for text in several(where, "where", str))
+        conditions = [Condition.read(text, order) for text in several(where, "where", str)]
+        if "multiplicative" in kinds:
+            pool = Numbers.of("1..") if pool.is_any else pool
+            conditions, sum = with_product_apart(conditions, sum)
         target = None if nearest is None else Clues.of_grid(order, nearest, "`nearest`")
         objective = Objective.read(order, minimize, maximize, target)
         has_constants = conditions or objective or survey(order, kinds).totals
@@ -100,7 +103,7 @@ class Problem:
             maximize=maximize,
             nearest=target,
             unit=whole(unit, "the unit") if has_constants else 1,
-            conditions=conditions,
+            conditions=tuple(conditions),
             objective=objective,
             notation=clues.notation or pool.notation or (target and target.notation) or Notation.of([sum]),
             _stated={"numbers": stated, "repeats": repeats},
