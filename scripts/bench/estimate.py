@@ -1,4 +1,4 @@
-"""How close `estimate` comes, on budgets far shorter than those allowed, and how often its interval holds."""
+"""How close `estimate` comes on short budgets, and how often its interval holds."""
 
 import math
 
@@ -8,8 +8,7 @@ ORDER_6 = 17_753_889_197_660_635_632  # Hidetoshi Mino's count
 TRUMP = {7: 3.79809e34, 8: 5.2225e54, 10: 2.4149e110}  # Walter Trump's estimates
 
 
-def _row(arguments, budget, allowed, source, truth, target=None):
-    """`target` bounds both ends of the interval, as a share of the published figure or of the estimate."""
+def _row(arguments, budget, source, truth):
     timing = cpmagic("estimate", *arguments, "--time-limit", budget, "--workers", 2, "--json")
     found = timing.json
     expect(found["status"], "estimated")
@@ -18,10 +17,9 @@ def _row(arguments, budget, allowed, source, truth, target=None):
     # One honest interval in twenty misses, so a miss is reported, and only a wild one is an error.
     expect(abs(error) < 2.5 * reach, True)
     verdict = "holds" if low <= truth <= high else "misses"
-    met = "" if target is None else f"; target {target:.0%} {'met' if reach <= target else 'MISSED'}"
     return Row(
-        f"estimate {' '.join(map(str, arguments))}, {budget} s on two cores{allowed}",
-        f"{middle:.4g} classes, within {reach:.2%} in {timing.cpu:.0f} CPU-s{met}",
+        f"estimate {' '.join(map(str, arguments))}, {budget} s on two cores",
+        f"{middle:.4g} classes, within {reach:.2%} in {timing.cpu:.0f} CPU-s",
         source,
         f"{truth:.5g}: ours is off by {error:+.2%}, and its interval {verdict}",
     )
@@ -30,11 +28,11 @@ def _row(arguments, budget, allowed, source, truth, target=None):
 @job
 def estimate_accuracy(_setup):
     cpmagic("estimate", 3)
-    yield _row([6], 10, " (60 s allowed)", "Mino's count", ORDER_6, 0.01)
-    yield _row([7], 1, " (5 min allowed)", "Trump's estimate", TRUMP[7], 0.1)
-    yield _row([8], 2, " (5 min allowed)", "Trump's estimate", TRUMP[8], 0.1)
-    yield _row([10], 5, "", "Trump's estimate", TRUMP[10])
-    yield _row([7, "--kind", "ultramagic"], 5, "", "the known count", 20_190_684)
+    yield _row([6], 10, "Mino's count", ORDER_6)
+    yield _row([7], 1, "Trump's estimate", TRUMP[7])
+    yield _row([8], 2, "Trump's estimate", TRUMP[8])
+    yield _row([10], 5, "Trump's estimate", TRUMP[10])
+    yield _row([7, "--kind", "ultramagic"], 5, "the known count", 20_190_684)
 
 
 @job

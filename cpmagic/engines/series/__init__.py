@@ -1,4 +1,4 @@
-"""Searching over whole lines as sets of numbers, up to order 5. docs/series.md explains the method.
+"""Searching over whole lines as sets of numbers, up to order 5. docs/internals/series.md explains the method.
 
 Glossary. A *rank* is a number's place among the n² numbers, from 0. A *series* is a set of n numbers with
 the line sum, as a bitmask of ranks. A *cross* is the row and the column through one chosen number, the
