@@ -1,7 +1,7 @@
 // Speed baseline: counts the order-5 magic squares on one thread and prints 275305224.
 // Build: g++ -O3 -march=native -std=c++17 series5.cpp -o series5
 // A line is a bitmask of five numbers with the magic sum (a "series"). The search picks an
-// unordered set of rows, then of columns, then pairs of diagonals; see docs/series.md.
+// unordered set of rows, then of columns, then pairs of diagonals; see docs/internals/series.md.
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
