@@ -236,6 +236,7 @@ def test_an_order_that_cannot_be_followed_is_refused(tmp_path):
 def test_a_proof_from_an_outside_solver(tmp_path, problem):
     assert solve_with_proof(problem, tmp_path / "p.drat", "sat:binary=cadical --unsat").status == "impossible"
     assert_proved(tmp_path / "p.drat")
+    assert make_engine("sat:binary=cadical --unsat").solver_version()
 
 
 def test_an_outside_solver_gets_its_arguments_and_no_shell(program, caplog):

@@ -47,7 +47,11 @@ def standalone(solver: str) -> list[str]:
 
 
 def version_of(command: Sequence[str]) -> str | None:
-    """The first line that the solver prints for --version, if it knows that option."""
+    """The first line that the solver prints for --version. Some take that option only when it stands alone."""
+    return _printed_version(command) or _printed_version(command[:1])
+
+
+def _printed_version(command: Sequence[str]) -> str | None:
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with suppress(subprocess.TimeoutExpired), Program([*command, "--version"], **pipes) as solver:
         printed = solver.process.communicate(timeout=_VERSION_SECONDS)[0].decode("latin-1").strip()
