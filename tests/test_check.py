@@ -8,7 +8,7 @@ import pytest
 
 import cpmagic
 from cpmagic import InputError, Problem
-from cpmagic.formats import many
+from cpmagic.formats import layouts
 from cpmagic.formats.writing import LIST_FORMATS, write_squares
 from cpmagic.search.checking import check_all
 
@@ -56,6 +56,7 @@ def test_check_names_each_broken_line(check):
         ("0,8;0,1;0,6\n0,3;0,5;0,7\n0,4;0,9;0,2", "", 0, "line sum 1,5"),
         ("12 1 18\n9 6 4\n2 36 3", "--kind multiplicative", 0, "line product 216"),
         ("Pandiagonal\n" + DURER, "", 1, "broken diagonal"),
+        ("#REF!,1,6,3,5,7,4,9,2\n8,1,6,3,5,7,4,9,2", "", 2, "#REF!"),
         (GOOD + "18 18 18", "", 1, "row 1 adds to 15, not 18"),
         ("1 2 3 6\n4 5 6 15\n7 8 9 24\n12 15 18 45", "", 1, "order 3"),
         (
@@ -101,6 +102,10 @@ def test_solve_pipes_into_check(spawn):
         (f"{GOOD},,\n{BAD}".replace(" ", ","), "+-"),
         (f"{GOOD}15 15 15\n\n{GOOD}16 16 16", "+-"),
         (BOXED * 2, "++"),
+        ("```\n8;1;6;3;5;7;4;9;2;\n1;2;3;4;5;6;7;8;9;\n```", "+-"),
+        ("```json\n[[1,1],[1,1]]\n[[1,2],[3,4]]\n```", "+-"),
+        ("+---+\n".join(["| 5 | 5 | 5 | 5 | 5 | 5 | 5 |\n"] * 7), "+"),
+        ("-+-\n".join(["5 5 5 5 5 5 5 5 5\n"] * 9) + "Nine\nby\nnine", "+"),
         ("a1,a2,a3,b1,b2,b3,c1,c2,c3\n8,1,6,3,5,7,4,9,2\n1,2,3,4,5,6,7,8,9", "+-"),
         (json.dumps({"squares": [[[1]], [[1, 2], [3, 4]]], "listed": 2}), "+-"),
         (json.dumps([[[1, 1], [1, 1]], [[1, 2], [3, 4]]], indent=1), "+-"),
@@ -126,7 +131,7 @@ def order4():
 @pytest.mark.parametrize("format", LIST_FORMATS)
 @pytest.mark.parametrize("count", [1, 2, 15, 16, 17, 60])
 def test_whatever_list_writes_is_checked_as_each_square_is(tmp_path, monkeypatch, order4, format, count):
-    monkeypatch.setattr(many, "_PIECE", 1000)  # so that squares straddle the pieces
+    monkeypatch.setattr(layouts, "PIECE", 1000)  # so that squares straddle the pieces
     with (tmp_path / "list").open("wb") as stream:
         write_squares([order4[:count]], Problem(4), stream, format)
     assert list(check_all(tmp_path / "list")) == [

@@ -1,8 +1,7 @@
 """Filled squares for `check`: one, or any number of them, read a piece at a time.
 
-The start of a file shows its layout: lists of rows in brackets, blocks of lines with gaps between them, or
-a square on each line. A layout cuts the text into the texts of squares. NumPy reads runs of plain ones at
-once, and `read_grid` the others.
+The start of a file shows its layout, which cuts the text into the texts of squares. NumPy reads runs of
+plain ones at once, and `read_grid` the others.
 """
 
 import codecs
@@ -19,11 +18,12 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.lib import format as npy
 
-from cpmagic.formats import cells
+from cpmagic.formats import cells, layouts
+from cpmagic.formats.layouts import Layout, Read
 from cpmagic.formats.grid import array_grid, read_grid
 from cpmagic.formats.load import filled_square, log_notes, stated_settings
 from cpmagic.formats.model import Draft, is_model
-from cpmagic.formats.rows import Line
+from cpmagic.formats.rows import MAX_LINE_LENGTH, Line
 from cpmagic.formats.sources import (
     NPY_MAGIC,
     ZIP_MAGIC,
@@ -44,18 +44,7 @@ from cpmagic.support.files import PathLike
 from cpmagic.support.limits import MAX_FILE_BYTES, MAX_MAGNITUDE
 from cpmagic.verify import kinds_of
 
-Read = Callable[[int], str]  # about so many more characters, or none at the end
-Layout = Callable[[Read], Iterator[list[str]]]
-
-_PIECE = 2**20
 _SAMPLE = 20  # lines by which a table is judged to be a list
-_GAP_LINE = r"""
-    [ \t,;]*+(?:-?\d++[ \t,;]*+)?   # empty, or a contest file's order
-  | [-=*~`]{3,}+\w*+[ ]*+ | [ ]*+└.*  # a rule from margin to margin, a fence, or the foot of a box
-  | (?![-\d\t ,.;/]*+\n)(?=\#|.*[^\W\d_]{3})  # a title, which has a word,
-    (?!.*[&\\]|[ |"]*+(?i:row|total)\b|(?:[^\d\n]*+\d++){5}).*  # and is not a row in LaTeX or with a label
-"""
-_GAPS = re.compile(rf"(?x)(\n(?:(?:{_GAP_LINE})\n)++)")
 
 
 class Squares(NamedTuple):
@@ -71,12 +60,12 @@ def read_squares(source: PathLike, blank: Any = None, order: int | None = None) 
     """The squares in a file, or on standard input for "-". `order` is theirs, if it is known."""
     path = locate(source)
     with naming(source), opened(path) as stream:
-        data = stream.read(_PIECE)
+        data = stream.read(layouts.PIECE)
         if data.startswith(NPY_MAGIC):
             yield from _npy_squares(data, stream, blank)
             return
-        layout, read = _open_text(data, stream, order, whole=len(data) < _PIECE)
-        if layout is None and len(data) == _PIECE:  # one large square, or several
+        layout, read = _open_text(data, stream, order, whole=len(data) < layouts.PIECE)
+        if layout is None and len(data) == layouts.PIECE:  # one large square, or several
             data += stream.read(MAX_FILE_BYTES + 1)
             layout, read = _open_text(data, stream, order, whole=True)
         if layout is None:
@@ -99,7 +88,7 @@ def _open_text(data: bytes, stream: BinaryIO, order: int | None, whole: bool) ->
     encoding = "utf-8"
     if data.startswith(ZIP_MAGIC):
         data = sheet_text(data).encode() if whole else b""
-    elif (found := encoding_of(data[:_PIECE])) != "ascii":
+    elif (found := encoding_of(data[:layouts.PIECE])) != "ascii":
         encoding = found
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
     unread = [decoder.decode(data)]
@@ -113,114 +102,65 @@ def _open_text(data: bytes, stream: BinaryIO, order: int | None, whole: bool) ->
 
 
 def _layout(text: str, order: int | None, whole: bool) -> Layout | None:
+    """None for a single square. The text is only the start of a file unless `whole`."""
     if is_model(text):
         return None
-    if re.search(r'"squares": *\[\s*\[', text[:_PIECE]) or (
-        "]" in text and re.search(r"\]\s*\][\s,]*\[\s*\[", text)
-    ):
-        return _brackets
+    if "]" in text and re.search(r'"squares": *\[\s*\[|\]\s*\][\s,]*\[\s*\[', text):
+        return layouts.brackets
     if order == 1:
-        return _lines
+        return layouts.one_a_line
     with suppress(InputError):
-        blocks = [block for part in _blocks(io.StringIO(text).read) for block in part]
-        first = next((block for block in blocks if "\n" in block), None)
-        if len(blocks) > 1 and first and len(read_grid(first).values) > 1:
-            return _blocks
-        if len(blocks) > 1 and not first and re.match(r"\s*\d+ *\n", text):  # a contest file
-            return _blocks
-    return _lines if _is_list(text, order, whole) else None
+        if _has_blocks(text):
+            return layouts.blocks
+    with suppress(InputError):
+        if _is_list(text, order, whole):
+            return layouts.one_a_line
+    return None
+
+
+def _cut(text: str, layout: Layout) -> list[str]:
+    unread = [text]
+    return [square for part in layout(lambda _: unread.pop() if unread else "") for square in part]
+
+
+def _has_blocks(text: str) -> bool:
+    """Whether the gaps stand between squares, rather than between the rows of one."""
+    blocks = _cut(text, layouts.blocks)
+    if len(blocks) < 2:
+        return False
+    first = next((block for block in blocks if "\n" in block), None)
+    if first is None:  # a contest file with each square on one line
+        return bool(re.match(r"\s*\d+ *\n.*\n *\d+ *\n", text))
+    return len(read_grid(first).values) > 1
 
 
 def _is_list(text: str, order: int | None, whole: bool) -> bool:
-    """Whether a table has a square on each line. One with n² lines may also be a square itself."""
-    lines = list(dropwhile(_is_heading, _written(text.split("\n"))))
-    if not lines:
-        return False
-    width = len(cells.split(lines[0], separators([Line(0, line) for line in lines[:_SAMPLE]])[0]))
+    """Whether a table has a square on each line."""
+    lines = _cut(text, layouts.one_a_line)
+    separator = separators([Line(0, line) for line in lines[:_SAMPLE]])[0]
+    width = len(cells.split(lines[0], separator))
     side = math.isqrt(width)
-    if side**2 != width or side < (2 if order else 3) or (len(lines) < 2 and width < 10_000):
+    if side**2 != width or side < 2 or (len(lines) == 1 and len(lines[0]) < MAX_LINE_LENGTH):
         return False
-    if order:
-        return side == order
-    if len(lines) > width + 2 or not whole:
-        return len(lines) > width + 2
-    if len(lines) < width - 2:
+    rows = (cells.read_row(line, separator) for line in lines[: 2 * width + _SAMPLE])
+    fits = [len(row) == width and row.min() >= cells.UNSURE for row in rows]
+    if order or side == 2 or not fits[0]:
+        return side == order and fits[0]
+    # About n² lines may also be one square, with or without its totals.
+    if sum(fits) > width + 2 or (whole and sum(fits) < width - 2):
         return True
-    with suppress(InputError):
-        sample = np.concatenate([each.batch for each in _read_run(lines[:_SAMPLE], None, 0)])
-        kinds = kinds_of(sample)
-        lined = (kinds["semi-magic"] | kinds["multiplicative"]) & (np.ptp(sample, 1) > 0)
-        if 2 * lined.sum() < len(sample):
-            return False
-        totals = sum(each.batch.sum(0) / each.scale for each in _read_run(lines, None, 0))
-        return len(lines) != width or 2 * np.count_nonzero(totals == np.median(totals)) <= width
-    return False
+    return whole and _fold_into_squares(lines)
 
 
-def _written(lines: list[str]) -> list[str]:
-    return [line for line in lines if line.strip(cells.PADDING) and line[0] != "#"]
-
-
-def _is_heading(line: str) -> bool:
-    return not cells.is_row(line)
-
-
-def _lines(read: Read) -> Iterator[list[str]]:
-    rest, started = "", False
-    while (piece := read(max(_PIECE, len(rest)))) or rest:
-        *lines, rest = (rest + (piece or "\n")).split("\n")
-        lines = _written(lines) if started else list(dropwhile(_is_heading, _written(lines)))
-        started = started or bool(lines)
-        yield lines
-
-
-def _blocks(read: Read) -> Iterator[list[str]]:
-    rest, first, ended = "\n\n", True, False
-    while not ended:
-        piece = read(max(_PIECE, len(rest)))
-        ended = not piece
-        _, *parts = _GAPS.split(rest + (piece or "\n\n"))
-        if not ended:
-            rest, parts = "".join(parts[-2:]), parts[:-2]
-        texts = []
-        for gap, block in zip(parts[::2], parts[1::2], strict=True):
-            if gap.count("\n") > 2 or not block:
-                texts += _lone_squares(gap, first, last=not block)
-            if block:
-                texts.append(block)
-            first = False
-        yield texts
-
-
-def _lone_squares(gap: str, first: bool, last: bool) -> list[str]:
-    """The squares of order 1 in a contest file, which may begin with a count and end with 0 or -1."""
-    numbers = re.findall(r"(?m)^[ \t,;]*(-?\d{1,30})[ \t,;]*$", gap)
-    if numbers and (
-        not last or (int(numbers[-1]) <= 0 and numbers[-2:-1] != ["1"]) or len(numbers) % 2 > first
-    ):
-        numbers.pop()  # the order of the next square, or the end
-    if first and len(numbers) % 2:
-        del numbers[0]
-    if len(numbers) % 2 or any(order != "1" for order in numbers[::2]):
-        raise InputError(f"the lone number {numbers[0]} stands between squares, and is not the order of one")
-    return numbers[1::2]
-
-
-def _brackets(read: Read) -> Iterator[list[str]]:
-    rest = read(_PIECE)
-    opening = re.search(r'"squares": *\[', rest) or re.search(r"(?=\[\s*\[)", rest)
-    rest, ended = rest[opening.end() if opening else 0 :], False
-    while not ended:
-        piece = read(max(_PIECE, len(rest)))
-        text = (rest + piece).replace("\n", " ")
-        if ":" in text or "}" in text:  # the rest of a JSON object
-            text, piece = re.split(r'"[a-z_]+":|\}', text)[0], ""
-        if " ]" in text or ",]" in text:
-            text = re.sub(r"(?<![ ,])[ ,]++\]", "]", text)
-        *squares, rest = text.split("]]")
-        ended = not piece
-        rows = "\0".join([*squares, rest] if ended else squares).replace("],", "\n").replace("]", "\n")
-        yield list(filter(None, (square.strip(" ,\n") for square in rows.replace("[", "").split("\0"))))
+def _fold_into_squares(lines: list[str]) -> bool:
+    """Whether most lines are semi-magic squares of unequal numbers, and they do not make one together."""
+    sample = np.concatenate([each.batch for each in _read_run(lines[:_SAMPLE], None, 0)])
+    kinds = kinds_of(sample)
+    folding = (kinds["semi-magic"] | kinds["multiplicative"]) & (np.ptp(sample, 1) > 0)
+    if 2 * folding.sum() < len(sample):
+        return False
+    columns = np.sum([each.batch.sum(0) / each.scale for each in _read_run(lines, None, 0)], axis=0)
+    return len(lines) != len(columns) or 2 * np.count_nonzero(columns == np.median(columns)) <= len(columns)
 
 
 def _read_run(texts: list[str], blank: Any, before: int) -> Iterator[Squares]:
@@ -240,20 +180,20 @@ def _plain_batch(texts: list[str]) -> Batch | None:
     text, height = "\n".join(texts), texts[0].count("\n") + 1
     if not text.isascii():  # NumPy's integer parser can crash on other characters
         return None
+    delimiter = "," if "," in text else ";" if ";" in text else None
     try:
-        rows = np.loadtxt(
-            text.split("\n"), np.int64, comments=None, delimiter="," if "," in text else None, ndmin=2
-        )
+        rows = np.loadtxt(text.split("\n"), np.int64, comments=None, delimiter=delimiter, ndmin=2)
     except ValueError:
         return None
     order = height if height > 1 else math.isqrt(rows.shape[1])
-    if (
-        rows.shape != (len(texts) * height, order**2 // height)
-        or max(-int(rows.min()), int(rows.max())) > MAX_MAGNITUDE
-    ):
+    if rows.shape != (len(texts) * height, order**2 // height) or not _within_limit(rows):
         return None
     has_totals = height > 3 and (rows[height - 1, :-1] == rows[0, -1]).all()
     return None if has_totals else rows.reshape(len(texts), -1)
+
+
+def _within_limit(numbers: Batch) -> bool:
+    return max(-int(numbers.min()), int(numbers.max())) <= MAX_MAGNITUDE
 
 
 def _read_one(blank: Any, text: str, number: int) -> Squares:
@@ -275,14 +215,15 @@ def _filled(draft: Draft) -> Squares:
 
 def array_squares(array: np.ndarray, blank: Any = None) -> Iterator[Squares]:
     """The squares of an array: one, a stack of them, or one in each row."""
-    if array.ndim == 2 and len(array) != array.shape[1] == math.isqrt(array.shape[1]) ** 2:
-        array = array.reshape(len(array), math.isqrt(array.shape[1]), math.isqrt(array.shape[1]))
+    side = math.isqrt(array.shape[1]) if array.ndim == 2 else 0
+    if side > 2 and len(array) != array.shape[1] == side**2:
+        array = array.reshape(len(array), side, side)
     if array.ndim != 3 or array.shape[1] != array.shape[2] or not array.shape[1]:
         yield _filled(draft_of(array_grid(array, blank)))
         return
-    step = max(1, _PIECE // (4 * array.shape[1] ** 2))
+    step = max(1, layouts.PIECE // (4 * array.shape[1] ** 2))
     for part in (array[start : start + step] for start in range(0, len(array), step)):
-        if part.dtype.kind in "iu" and max(-int(part.min()), int(part.max())) <= MAX_MAGNITUDE:
+        if part.dtype.kind in "iu" and _within_limit(part):
             yield Squares(part.reshape(len(part), -1).astype(np.int64))
         else:
             yield from (_filled(draft_of(array_grid(square, blank))) for square in part)
@@ -293,14 +234,14 @@ def _npy_squares(data: bytes, stream: BinaryIO, blank: Any) -> Iterator[Squares]
     with suppress(Exception):  # `read_array` will say what is wrong
         npy.read_magic(head)
         shape, by_columns, dtype = npy.read_array_header_1_0(head)
-    if len(shape) != 3 or min(shape) < 1 or by_columns or dtype.kind not in "iu" or len(data) < _PIECE:
+    if len(shape) != 3 or min(shape) < 1 or by_columns or dtype.kind not in "iu" or len(data) < layouts.PIECE:
         data += stream.read(MAX_FILE_BYTES + 1)
         check_readable(data)
         yield from array_squares(read_array(data), blank)
         return
     size, left, data = math.prod(shape[1:]) * dtype.itemsize, shape[0], head.read()
     while left:
-        data += stream.read(min(max(_PIECE, size), MAX_FILE_BYTES))
+        data += stream.read(min(max(layouts.PIECE, size), MAX_FILE_BYTES))
         count = min(len(data) // size, left)
         if not count:
             raise InputError(f"the array is cut short: it lacks {left:,} of its {shape[0]:,} squares")

@@ -1,8 +1,4 @@
-"""The third stage of reading a grid: from a table to the square within its labels, totals and empty edges.
-
-What holds for the top and the bottom holds for the left and the right of the transposed table, so most
-functions here look at rows, and are called twice.
-"""
+"""The third stage of reading a grid: from a table to the square within its labels, totals and empty edges."""
 
 import re
 import string
@@ -13,6 +9,7 @@ from numpy.typing import NDArray
 
 from cpmagic.formats import cells
 from cpmagic.formats.cells import BLANK, EMPTY, FRACTION, HUGE, LETTER, WORD
+from cpmagic.formats.rows import Line
 from cpmagic.formats.table import TOTAL, Table, check_order
 from cpmagic.numbers import Ints
 from cpmagic.support.errors import InputError
@@ -95,14 +92,17 @@ def without_totals(table: Table, announced: bool) -> tuple[Table, set[int]]:
     bottom, right = rows[-1], columns[-1]
     keep_rows, keep_columns = used.any(1), used.any(0)
     box = table.values[np.ix_(rows, columns)] if not used.all() else table.values
-    inner = box[:-1, :-1]
-    if len(rows) == len(columns) > 3 and _are_totals(
-        [*inner, *inner.T], np.r_[box[:-1, -1], box[-1, :-1]], announced
-    ):
-        totals, keep_rows[bottom], keep_columns[right] = np.r_[box[:-1, -1], box[-1, :-1]], False, False
-    elif 3 <= len(rows) <= right and _are_totals(list(box[:, :-1]), box[:, -1], announced, len(rows)):
+    inner, both = box[:-1, :-1], np.r_[box[:-1, -1], box[-1, :-1]]
+
+    def are_totals(lines: list[Ints], totals: Ints, order: int) -> bool:
+        return order > 2 and (announced or _are_totals(lines, totals, order))
+
+    if len(rows) == len(columns) and are_totals([*inner, *inner.T], both, len(inner)):
+        totals = both
+        keep_rows[bottom] = keep_columns[right] = False
+    elif len(rows) <= right and are_totals(list(box[:, :-1]), box[:, -1], len(rows)):
         totals, keep_columns = box[:, -1], np.arange(width) < right
-    elif 3 <= len(columns) <= bottom and _are_totals(list(box[:-1].T), box[-1], announced, len(columns)):
+    elif len(columns) <= bottom and are_totals(list(box[:-1].T), box[-1], len(columns)):
         totals, keep_rows = box[-1], np.arange(height) < bottom
     else:
         return table, set()
@@ -110,13 +110,10 @@ def without_totals(table: Table, announced: bool) -> tuple[Table, set[int]]:
     return table.keep(keep_rows, keep_columns, note), set(totals[totals > FRACTION].tolist())
 
 
-def _are_totals(lines: list[Ints], totals: Ints, announced: bool, order: int = 0) -> bool:
+def _are_totals(lines: list[Ints], totals: Ints, order: int) -> bool:
     """Whether each line has after it either its own sum, or a total that the lines share."""
-    if announced:
-        return True
     if (totals <= FRACTION).any():
         return False
-    order = order or len(lines[0])
     shared, times = Counter(totals.tolist()).most_common(1)[0]
     sums = []
     for line, total in zip(lines, totals.tolist(), strict=True):
@@ -152,10 +149,9 @@ def without_empty_edges(table: Table) -> Table:
         )
     if not at_edges and table.values[0, 0] != EMPTY and (table.values[0, 1:] == EMPTY).all():
         raise InputError(f"{table.shape()}; if line {table.lines[0].number} is a title, start it with #")
-    if height < width and _may_lack_a_row(table):
-        raise InputError(
-            f"{table.shape()}: either a row is missing, or the empty columns are spare; {_ADVICE}"
-        )
+    if _may_be_larger(table):
+        lost = "column" if height > width else "row"
+        raise InputError(f"{table.shape()}: either a {lost} is missing, or the empty {which} are spare; {_ADVICE}")
     note = f"Reading a square of order {min(height, width)} without the spare empty {which}: {table.shape()}."
     everything = np.ones(min(height, width), bool)
     return table.keep(kept, everything, note) if height > width else table.keep(everything, kept, note)
@@ -198,15 +194,19 @@ def _kept(empty: Mask, spare: int) -> Mask | None:
     return np.isin(np.arange(len(empty)), gone, invert=True)
 
 
-def _may_lack_a_row(table: Table) -> bool:
-    """Whether a table with spare empty columns shows a sign of being a larger square."""
+def _may_be_larger(table: Table) -> bool:
+    """Whether a table with spare empty rows or columns shows a sign of being a square of its longer side."""
     height, width = table.values.shape
     numbers = table.values[table.values > FRACTION]
-    needs_more_numbers = len(numbers) < height**2 < numbers.max(initial=0) <= width**2
+    needs_more_numbers = len(numbers) < min(height, width) ** 2 < numbers.max(initial=0) <= max(height, width) ** 2
+    if height > width:  # only a sheet, or text with tabs, loses an empty last column
+        return bool(needs_more_numbers) and table.separator == "\t"
     has_empty_lines = table.lines[-1].number - table.lines[0].number + 1 == width and height > 2
-    lost_as_title = any(
-        len(cells.split(title.text.rstrip(cells.PADDING), table.separator)) > 2 or cells.is_row(title.text)
-        for title in table.titles
-        if not cells.has_word(title.text) or table.separator in title.text.rstrip(cells.PADDING)
-    )
-    return bool(needs_more_numbers or has_empty_lines or lost_as_title)
+    return bool(needs_more_numbers) or has_empty_lines or any(_may_be_row(line, table.separator) for line in table.titles)
+
+
+def _may_be_row(title: Line, separator: str) -> bool:
+    text = title.text.rstrip(cells.PADDING)
+    if cells.has_word(text) and separator not in text:
+        return False
+    return len(cells.split(text, separator)) > 2 or (cells.is_row(text) and not text.isdecimal())

@@ -21,7 +21,8 @@ _SIZE = re.compile(
 )
 _SUM_WORD = r"""
     \b(?:(?:sums?|\w*summe|somme|suma|soma|somma|сумма|constant|magic\ ?(?:number|sum|constant)|adds?|adding
-           |target|equals?|makes?|product)\b
+           |target|makes?|product)\b
+      |(?=equal)
       |totals?\b(?!\W*\d+\ *[a-z])  # not "Total: 4 clues"
       |[SM](?=\ *[=:]))
     |幻和"""
