@@ -66,7 +66,7 @@ def test_a_sheet_of_decimals_and_fractions(tmp_path):
         ({"A1": 8, "B2": "=A1-3", "C3": 2}, {}, "row 2, column 2 is a formula"),
         ({"A1": 8, "B2": 5}, {}, "only order 2"),
         ({"A1": 8, "C2": 5}, {}, "2 rows of 3 cells"),
-        ({"A1": 16, "A3": 9, "C4": 14}, {}, "a column is missing"),
+        ({"B1": 16, "A3": 9, "C4": 14}, {}, "a column is missing"),
         ({}, {}, "holds no grid"),
     ],
 )

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cpmagic.problem import Cell, Clues
 from cpmagic.formats import cells, margins
 from cpmagic.formats.cells import BLANK, EMPTY, FRACTION, HUGE, LETTER, WORD
 from cpmagic.formats.rows import Line, find_lines
 from cpmagic.formats.table import Table, check_order, read_table, separators, with_one_row_each
 from cpmagic.formats.titles import check_size
 from cpmagic.numbers import Ints, Notation, plain_signs
+from cpmagic.problem import Cell, Clues
 from cpmagic.support.errors import InputError, LimitError
 from cpmagic.support.limits import MAX_MAGNITUDE
 

@@ -26,7 +26,9 @@ def one_a_line(read: Read) -> Iterator[list[str]]:
     rest, started = "", False
     while (piece := read(max(PIECE, len(rest)))) or rest:
         *lines, rest = (rest + (piece or "\n")).split("\n")
-        lines = [kept for line in lines if (kept := line.rstrip(" \t,;")) and not line.startswith(("# ", "```"))]
+        lines = [
+            kept for line in lines if (kept := line.rstrip(" \t,;")) and not line.startswith(("# ", "```"))
+        ]
         if not started:
             lines = list(dropwhile(lambda line: not cells.is_row(line), lines))
             started = bool(lines)
@@ -46,7 +48,7 @@ def blocks(read: Read) -> Iterator[list[str]]:
         for gap, block in zip(parts[::2], parts[1::2], strict=True):
             if gap.count("\n") > 2 or not block:
                 texts += _lone_squares(gap, first, last=not block)
-            if block:
+            if "\n" in block or (block and cells.is_row(block)):  # else a short title, such as S = 15
                 texts.append(block)
             first = False
         yield texts
@@ -85,5 +87,3 @@ def brackets(read: Read) -> Iterator[list[str]]:
             squares.append(rest)
         rows = "\0".join(squares).replace("],", "\n").replace("]", "\n").replace("[", "")
         yield [kept for square in rows.split("\0") if (kept := square.strip(" ,\n"))]
-
-

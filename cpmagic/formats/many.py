@@ -8,10 +8,10 @@ import codecs
 import io
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import dropwhile, groupby
+from itertools import groupby
 from operator import methodcaller
 from typing import Any, BinaryIO, NamedTuple
 
@@ -19,8 +19,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from cpmagic.formats import cells, layouts
-from cpmagic.formats.layouts import Layout, Read
 from cpmagic.formats.grid import array_grid, read_grid
+from cpmagic.formats.layouts import Layout, Read
 from cpmagic.formats.load import filled_square, log_notes, stated_settings
 from cpmagic.formats.model import Draft, is_model
 from cpmagic.formats.rows import MAX_LINE_LENGTH, Line
@@ -88,7 +88,7 @@ def _open_text(data: bytes, stream: BinaryIO, order: int | None, whole: bool) ->
     encoding = "utf-8"
     if data.startswith(ZIP_MAGIC):
         data = sheet_text(data).encode() if whole else b""
-    elif (found := encoding_of(data[:layouts.PIECE])) != "ascii":
+    elif (found := encoding_of(data[: layouts.PIECE])) != "ascii":
         encoding = found
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
     unread = [decoder.decode(data)]

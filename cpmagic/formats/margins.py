@@ -144,14 +144,14 @@ def without_empty_edges(table: Table) -> Table:
     if height == width + 1 and table.lines[0].ruled and empty[0]:  # Markdown cannot do without a header
         return table.keep(np.arange(height) > 0, np.ones(width, bool))
     if kept is None or (empty[kept][[0, -1]].any() and (lengthwise[:, [0, -1]] == EMPTY).all(0).any()):
-        raise InputError(
-            f"{table.shape()}, and it is unclear which empty {which} are spare; {_ADVICE}"
-        )
+        raise InputError(f"{table.shape()}, and it is unclear which empty {which} are spare; {_ADVICE}")
     if not at_edges and table.values[0, 0] != EMPTY and (table.values[0, 1:] == EMPTY).all():
         raise InputError(f"{table.shape()}; if line {table.lines[0].number} is a title, start it with #")
     if _may_be_larger(table):
         lost = "column" if height > width else "row"
-        raise InputError(f"{table.shape()}: either a {lost} is missing, or the empty {which} are spare; {_ADVICE}")
+        raise InputError(
+            f"{table.shape()}: either a {lost} is missing, or the empty {which} are spare; {_ADVICE}"
+        )
     note = f"Reading a square of order {min(height, width)} without the spare empty {which}: {table.shape()}."
     everything = np.ones(min(height, width), bool)
     return table.keep(kept, everything, note) if height > width else table.keep(everything, kept, note)
@@ -165,7 +165,9 @@ def _without_offset(table: Table) -> Table:
         return table
     inner = table.values[np.ix_(rows, columns)]
     order = len(inner)
-    solid = np.ptp(np.flatnonzero(rows)) == np.ptp(np.flatnonzero(columns)) == order - 1 and EMPTY not in inner
+    solid = (
+        np.ptp(np.flatnonzero(rows)) == np.ptp(np.flatnonzero(columns)) == order - 1 and EMPTY not in inner
+    )
     ring = not (rows[0] or rows[-1] or columns[0] or columns[-1])  # the border of a concentric puzzle
     rows_agree = (inner > FRACTION).all() and len(set(inner.sum(1).tolist())) == 1
     if solid and order == inner.shape[1] > 2 and (BLANK in inner or (rows_agree and not ring)):
@@ -198,11 +200,17 @@ def _may_be_larger(table: Table) -> bool:
     """Whether a table with spare empty rows or columns shows a sign of being a square of its longer side."""
     height, width = table.values.shape
     numbers = table.values[table.values > FRACTION]
-    needs_more_numbers = len(numbers) < min(height, width) ** 2 < numbers.max(initial=0) <= max(height, width) ** 2
+    needs_more_numbers = (
+        len(numbers) < min(height, width) ** 2 < numbers.max(initial=0) <= max(height, width) ** 2
+    )
     if height > width:  # only a sheet, or text with tabs, loses an empty last column
         return bool(needs_more_numbers) and table.separator == "\t"
     has_empty_lines = table.lines[-1].number - table.lines[0].number + 1 == width and height > 2
-    return bool(needs_more_numbers) or has_empty_lines or any(_may_be_row(line, table.separator) for line in table.titles)
+    return (
+        bool(needs_more_numbers)
+        or has_empty_lines
+        or any(_may_be_row(line, table.separator) for line in table.titles)
+    )
 
 
 def _may_be_row(title: Line, separator: str) -> bool:
