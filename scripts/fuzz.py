@@ -12,7 +12,9 @@ import sys
 import tempfile
 import time
 import warnings
+import zipfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,10 +25,10 @@ from cpmagic.compare.entries import named_strategies
 from cpmagic.cube.notation import parse_moves
 from cpmagic.engines import AUTO, make_engine, parse_strategy
 from cpmagic.formats.load import ready_models
+from cpmagic.formats.writing import write_square
+from cpmagic.formulas.drat import proof_text
+from cpmagic.numbers import Numbers, exact
 from cpmagic.search.checking import check_all
-from cpmagic.formulas.answers import parse_answer
-from cpmagic.formulas.dimacs import Reader
-from cpmagic.numbers import Numbers
 
 DATA = Path(__file__).resolve().parent.parent / "tests" / "data"
 SLOW = 5.0  # CPU seconds
@@ -36,8 +38,49 @@ PIECES = [
         *"0123456789-+.,;:|&=#%/\\*?_x\"'()[]{} \t\r\n\0é−，²٣│\ufeff\xa0",
         *("..", "[[", "]]", "1e999", "nan", "null", "true", "1.5", "1,000", "all", "---", "\n\n", "[]", "{}"),
         *("9" * 19, "9" * 5000, str(2**63), str(-(2**63)), "4001"),
+        *(
+            "½",
+            "1/0",
+            "a",
+            "S",
+            "r1c1",
+            "...",
+            " in ",
+            "<=",
+            "Total",
+            "Sum = ",
+            "3x3",
+            "\\\\",
+            "\\frac",
+            "\n1\n",
+        ),
     )
 ]
+SHEET = "xl/worksheets/sheet1.xml"
+GRIDS = (
+    ",0,1\n0,1,2\n1,3,4",
+    "|a|b|\n|-|-|\n|1|2|\n|3|4|",
+    "[1 2; 3 4]",
+    "Odd numbers 1 to 17, product = 1,500\n1½ . 0,8\n. 1 1/2 .\n1.250 . .",
+    ",A,B,C,Total\n1,8,,6,15\n2,,,,15\n3,,9,2,15\nTotal,15,15,15,",
+)
+LISTS = (
+    "[[1,1],[1,1]]\n[[1,2],[3,4]]",
+    '{"squares": [[[1]], [["1/2"]]], "listed": 2}',
+    "A\n1 1\n1 1\n\n1\n5\n2\n1 2\n3 4",
+)
+NUMBERS = (
+    "1..9",
+    "-4..4,7,7",
+    "primes:2..200",
+    "[5, 17; 29]",
+    "any",
+    "1,primes",
+    "odd:1..17",
+    "1/2,1,...,9/2",
+    "0..",
+)
+CONDITIONS = ("r1c1 + 2*r2c2 <= S - 3", "r1c1 < r1c2 != 0.5", "r1c1,r4c4 in 1..9", "r2c2:r3c3 in odd")
 
 Target = tuple[list[bytes], Callable[[bytes], object]]
 
@@ -58,29 +101,58 @@ def targets(folder: Path) -> dict[str, Target]:
     def strategy(text: str) -> object:
         return parse_strategy(text)[0] == AUTO or make_engine(text)
 
-    def written(write: Callable[[io.BytesIO], object]) -> bytes:
-        write(stream := io.BytesIO())
-        return stream.getvalue()
+    def written(suffix: str, write: Callable[[Path], object]) -> bytes:
+        write(path := folder / f"sample{suffix}")
+        return path.read_bytes()
+
+    def cases(*patterns: str) -> list[bytes]:
+        return [path.read_bytes() for pattern in patterns for path in sorted((DATA / "cases").glob(pattern))]
+
+    def workbook(sheet: bytes) -> object:
+        """The sheet's XML is what is mutated: a changed byte of the zip file would only fail its checksum."""
+        with zipfile.ZipFile(io.BytesIO(book)) as old, zipfile.ZipFile(folder / "input.xlsx", "w") as new:
+            for name in old.namelist():
+                new.writestr(name, sheet if name == SHEET else old.read(name))
+        return cpmagic.load(folder / "input.xlsx")
+
+    def answers(formula: str) -> Callable[[bytes], object]:
+        return on_file(".log", lambda path: cpmagic.decode(DATA / "cases" / formula, path))
 
     grids = [path.read_bytes() for path in sorted((DATA / "inputs").iterdir()) if path.stem != "expected"]
-    grids += [b",0,1\n0,1,2\n1,3,4", b"|a|b|\n|-|-|\n|1|2|\n|3|4|", b"[1 2; 3 4]", b'{"square": [[1]]}']
-    formula = written(lambda stream: cpmagic.export(1, stream, symmetry="full")).decode()
+    grids += cases("*.txt", "*.csv", "*.json", "*.tex") + [text.encode() for text in GRIDS]
+    lists = [text.encode() for text in LISTS] + cases(
+        "several.txt", "list16.csv", "totals.csv", "fractions.txt"
+    )
+    arrays = [
+        written(".npy", partial(np.save, arr=array)) for array in (np.eye(2), np.ones((2, 3, 3), np.int8))
+    ]
+    book = written(".xlsx", partial(write_square, cpmagic.Problem(3), np.eye(3, dtype=int)))
+    small = cpmagic.Problem(1, numbers="1..2", where="r1c1 < 2")
+    formulas = [written(suffix, partial(cpmagic.export, small)) for suffix in (".cnf", ".opb")]
+    (model := folder / "model.log").write_text("s SATISFIABLE\nv 1 -2 0\n")
     compare.save(compare.load(DATA / "race-format-1.json"), folder / "race.csv")
     races = [(DATA / "race-format-1.json").read_bytes(), (folder / "race.csv").read_bytes()]
     strategies = "cpsat:symmetry=none,random_seed=1", "sat:encoding=order,solver=glucose4", "local", "auto"
     return {
         "grid": (grids, on_file(".txt", cpmagic.load)),
-        "square": (grids, on_file(".csv", lambda path: list(check_all(path)))),
-        "npy": ([written(lambda stream: np.save(stream, np.eye(2)))], on_file(".npy", cpmagic.load)),
+        "list": (lists, on_file(".csv", lambda path: list(check_all(path)))),
+        "npy": (arrays, on_file(".npy", lambda path: list(check_all(path)))),
+        "xlsx": ([zipfile.ZipFile(io.BytesIO(book)).read(SHEET)], workbook),
+        "exported": (formulas, on_file(".cnf", cpmagic.load)),
         "dat": ([b"3 2\n1 1 8\n2 2 5\n", b"3 3\n1 1 8\n2 2 5\n3 3 2"], on_file(".dat", cpmagic.load)),
         "toml": ([path.read_bytes() for path in ready_models().values()], on_file(".toml", cpmagic.load)),
-        "numbers": on_text(Numbers.of, "1..9", "-4..4,7,7", "primes:2..200", "[5, 17; 29]"),
+        "number": on_text(lambda text: exact(text, "it"), "-12", "5/12", "1.70", "0,8", "1½", "1 1/2"),
+        "numbers": on_text(Numbers.of, *NUMBERS),
+        "where": on_text(lambda text: list(cpmagic.Problem(4, where=text).rules()), *CONDITIONS),
+        "objective": on_text(lambda text: cpmagic.Problem(4, minimize=text), "S", "r1c1 - 2*r2c2 + 1/2"),
         "strategy": on_text(strategy, *strategies),
         "sweep": on_text(
             lambda text: named_strategies(text, "count"), "sat:encoding=all,solver=ergo|minicard"
         ),
-        "dimacs": on_text(lambda text: list(Reader(io.StringIO(text)).blocks()), formula),
-        "answer": on_text(parse_answer, "c log\ns SATISFIABLE\nv 1 -2\nv 3 0\n", "SAT\n1 -2 0", "UNSAT"),
+        "formula": (formulas, on_file(".cnf", lambda path: cpmagic.decode(path, model))),
+        "answer": ([*cases("z3*.log", "all-models.log"), b"SAT\n1 -2 0", b"UNSAT"], answers("three.cnf")),
+        "opb-answer": (cases("opb-answer.log"), answers("three.opb")),
+        "proof": ([b"1 -2 0\nd 1 0\n0\n", b"a\x02\x85\x01\0d\x02\0a\0"], lambda data: list(proof_text(data))),
         "moves": on_text(parse_moves, "R U R' U'", "F2 B2, L'D"),
         "race": (races, on_file("", lambda path: compare.markdown(compare.load(path), every_run=True))),
     }
