@@ -3,8 +3,10 @@
 import csv
 import io
 import json
+import random
 import re
 import shlex
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from hypothesis import strategies as st
 from cpmagic import InputError, LimitError, Problem, load
 from cpmagic.formats.grid import read_grid
 from cpmagic.formats.text import read_text
+from cpmagic.numbers import Notation
 
 INPUTS = Path(__file__).parent / "data" / "inputs"
 with (INPUTS / "expected.tsv").open(encoding="utf-8") as table:
@@ -40,6 +43,7 @@ FORMS = {
     "spaced commas": "8, ., 6\n., ., .\n., 9, 2",
     "comma and tab": "8,\t.,\t6\n.,\t.,\t.\n.,\t9,\t2",
     "trailing commas": "8,,6,\n,,,\n,9,2,\n",
+    "commas and semicolons": "8,.,6;\n.,.,.;\n.,9,2;",
     "trailing semicolons": "8 . 6;\n. . .;\n. 9 2;",
     "tab indent": "\t8 . 6\n\t. . .\n\t. 9 2",
     "tabs and spaces": "8\t. 6\n.  .\t.\n.\t\t9\t2",
@@ -133,6 +137,7 @@ REFUSED = {
     '{"puzzle": [[0]], "solution": [[1]]}': '"puzzle" and "solution"',
     '{"clues": [[1, 1, 8], [2, 2, 5], [3, 3, 2]]}': "either three clues or",
     "1,,,\n,16,,\n,,7,": "either a row is missing",
+    "1,,,\n,,,\n,,7,\ntbd,,,": "either a row is missing",
     "1,,,\n\n,,7,\n,2,,": "either a row is missing",
     "1,,,\n,,,\n,,7,\nfoo,2,bar,baz": 'line 4, column 1: "foo"',
     "1,,,\n,,,\n,,7,\nfoo,2,bar": "either a row is missing",
@@ -243,6 +248,8 @@ def test_a_letter_twice_is_one_unknown_but_x_is_a_blank(tmp_path):
         "8 . 6 = 15\n. . . = 15\n. 9 2 → 15",
         "8 . 6 | 15\n. . . | 15\n. 9 2 | 15\n------+---\n15 15 15",
         "8 . 6\n. . .\n. 9 2\n15 15 15",
+        "15 15 15 15\n15 8 . 6\n15 . . .\n15 . 9 2",
+        "8 . 6 15\n. . . ?\n. 9 2 15\n15 15 15 15",
         "8 . 6\n. . .\n. 9 2\nTotals: 15 15 15",
         "8,,6,15\n,,,15\n,9,2,15\n15,15,15,",
         "8,,6,,15\n,,,,15\n,9,2,,15\n,,,,\n15,15,15,,15",
@@ -258,6 +265,7 @@ def test_totals_give_the_sum_and_are_not_cells(text):
 @pytest.mark.parametrize(
     "text",
     [
+        "12,12,12,\n,,,\n,,,\n,,,",
         "5 5 5 5\n5 5 5 5\n5 5 5 5\n5 5 5 5",
         "16 3 2 0\n5 10 11 0\n9 6 7 0\n0 0 0 0",
         "8 1 6 5\n3 5 7 5\n4 9 2 5\n5 5 5 5",
@@ -319,6 +327,30 @@ def test_any_grid_reads_back(data, order, layout):
     left, separator, right, blank = layout
     rows = (left + separator.join(blank if v is None else str(v) for v in row) + right for row in grid)
     assert cells_of("\n".join(rows)) == grid
+
+
+def test_random_puzzles_in_any_dress_are_read_or_refused_but_never_misread():
+    rng, read = random.Random(0), 0
+    notations = [Notation(), Notation(mixed=True), Notation(1), Notation(2, ",")]
+    for _ in range(600):
+        order, scale, notation = rng.randint(3, 5), rng.choice([1, 1, 4, 10]), rng.choice(notations)
+        numbers = [Fraction(number, scale) for number in rng.sample(range(1, rng.choice([26, 99])), order**2)]
+        share = rng.choice([0.2, 0.5, 1])
+        grid = np.array([n if rng.random() < share else None for n in numbers]).reshape(order, order).tolist()
+        left, separator, right, blank = rng.choice([*LAYOUTS, ("", ";", "", ""), ("", "  ", "", "?")])
+        spell = notation.spell if scale > 1 and notation.point not in separator else str
+        rows = [[blank if number is None else spell(number) for number in row] for row in grid]
+        if rng.random() < 0.3:
+            rows = [[*row, "100"] for row in rows] + [["100"] * (order + 1)]
+        elif rng.random() < 0.3:
+            rows = [[blank, *"ABCDE"[:order]]] + [[str(i), *row] for i, row in enumerate(rows, 1)]
+        text = rng.choice(["", "Puzzle of the day\n"]) + "\n".join(
+            left + separator.join(row) + right for row in rows
+        )
+        with suppress(InputError):
+            assert cells_of(text) == grid, text
+            read += 1
+    assert read > 580
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -33,6 +33,9 @@ GRIDS = {
         ("S=18", {"sum": 18}),
         ("Sum = 4.5", {"sum": "4.5"}),
         ("Sum = 5/4", {"sum": "5/4"}),
+        ("Row sums are 18", {"sum": 18}),
+        ("Each line = 18", {"sum": 18}),
+        ("Σ = 18", {"sum": 18}),
         ("Zeilensumme 18", {"sum": 18}),
         ("numbers 0..15", {"numbers": "0..15"}),
         ("Use the numbers from 2 to 10", {"numbers": "2..10"}),
@@ -44,16 +47,17 @@ GRIDS = {
         ("Product = 216", {"kinds": ["multiplicative"], "sum": 216}),
     ],
 )
-@pytest.mark.parametrize("grid", GRIDS)
-def test_a_title_is_obeyed(tmp_path, title, settings, grid):
-    (path := tmp_path / "grid.txt").write_text(GRIDS[grid].replace("TITLE", title), encoding="utf-8")
+def test_a_title_is_obeyed(tmp_path, title, settings):
     numbers = {"numbers": "any"} if "sum" in settings else {}
-    assert load(path) == Problem(3, givens=CLUES, **numbers | settings)
+    for form, grid in GRIDS.items():
+        (path := tmp_path / "grid.txt").write_text(grid.replace("TITLE", title), encoding="utf-8")
+        assert load(path) == Problem(3, givens=CLUES, **numbers | settings), form
 
 
 @pytest.mark.parametrize(
     ("members", "settings"),
     [
+        ('"rowTotal": 18', {"sum": 18, "numbers": "any"}),
         ('"magic_sum": 18', {"sum": 18, "numbers": "any"}),
         ('"numbers": "odd:1..7,2,6,8,9,30", "sum": null', {"numbers": "1,2,3,5..9,30"}),
         (
@@ -75,6 +79,8 @@ def test_json_members_are_obeyed(tmp_path, members, settings):
         ("An antimagic square", "may state the kind"),
         ("Prime magic square", "may state the numbers"),
         ("The sum of the corners is 20", "may state the sum"),
+        ("Rows must come to 18", "may state the sum"),
+        ("Four by four", "gives order 4"),
         ("18", "may state the sum"),
         ("Sum = 18, total = 21", "gives the sum as 21, but the file also gives 18"),
     ],
@@ -97,6 +103,8 @@ def test_a_doubtful_title_is_refused(tmp_path, title, message):
         "Puzzles 3-5",
         "Free printable puzzle",
         "1514",
+        "Rows: 3",
+        "Fill each row using 1 to 9",
         "15",
         "3x3 with no repeats allowed",
         "# Sum = 18",

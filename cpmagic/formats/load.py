@@ -93,7 +93,8 @@ def stated_settings(draft: Draft, overrides: dict[str, Any], checking: bool = Fa
 
     A doubtful title is an error, unless we are only `checking` a square.
     """
-    grid, settings = draft.grid, {}
+    grid = draft.grid
+    settings: dict[str, Any] = {}
     found = list(statements(grid.titles if grid else draft.title_lines, draft.order))
     totals = sorted(map(simplest, grid.totals)) if grid else []
     if len(totals) == 1:
@@ -150,7 +151,8 @@ def _problem(draft: Draft, overrides: dict[str, Any], stated: dict[str, Any] | N
         clues = clues.overridden(Clues.of(draft.order, overrides["givens"], blank))
     if draft.grid and draft.grid.letters:
         keywords["unknowns"] = draft.grid.letters | dict(keywords.get("unknowns") or {})
-    problem = Problem(draft.order, **keywords | {"givens": clues})
+    keywords["givens"] = clues
+    problem = Problem(draft.order, **keywords)
     implied = problem.line_sum(problem.sum_power)
     if line_sum is None or line_sum == implied:
         return problem

@@ -160,7 +160,7 @@ def _fold_into_squares(lines: list[str]) -> bool:
     if 2 * folding.sum() < len(sample):
         return False
     columns = np.sum([each.batch.sum(0) / each.scale for each in _read_run(lines, None, 0)], axis=0)
-    return len(lines) != len(columns) or 2 * np.count_nonzero(columns == np.median(columns)) <= len(columns)
+    return len(lines) != len(columns) or 2 * int(np.sum(columns == np.median(columns))) <= len(columns)
 
 
 def _read_run(texts: list[str], blank: Any, before: int) -> Iterator[Squares]:
@@ -230,7 +230,8 @@ def array_squares(array: np.ndarray, blank: Any = None) -> Iterator[Squares]:
 
 
 def _npy_squares(data: bytes, stream: BinaryIO, blank: Any) -> Iterator[Squares]:
-    head, shape = io.BytesIO(data), ()
+    head = io.BytesIO(data)
+    shape: tuple[int, ...] = ()
     with suppress(Exception):  # `read_array` will say what is wrong
         npy.read_magic(head)
         shape, by_columns, dtype = npy.read_array_header_1_0(head)

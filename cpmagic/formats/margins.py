@@ -72,7 +72,7 @@ def _labels(edge: list[Label]) -> int:
 def _is_corner(values: Ints, order: int) -> bool:
     """Whether the first cell can stand between a header and a column of labels."""
     if values[0, 0] == 0:
-        return order > 2 and np.count_nonzero(values == 0) > order + 1  # zeros are its blanks
+        return order > 2 and int(np.count_nonzero(values == 0)) > order + 1  # zeros are its blanks
     return values[0, 0] in (EMPTY, WORD) or (values[0, 0] in (BLANK, LETTER) and order > 2)
 
 
@@ -83,10 +83,19 @@ def _heads(edge: list[Label], beneath: int, square: bool) -> bool:
 
 
 def without_totals(table: Table, announced: bool) -> tuple[Table, set[int]]:
-    """The table less the totals on its right and beneath it, and those totals."""
+    """The table less the totals after its lines, or else before them, and those totals."""
+    inner, totals = _without_last_totals(table, announced)
+    if inner is not table:
+        return inner, totals
+    inner, totals = _without_last_totals(table.turned(), announced=False)
+    return inner.turned(), totals
+
+
+def _without_last_totals(table: Table, announced: bool) -> tuple[Table, set[int]]:
     used = table.values != EMPTY
     rows, columns = np.flatnonzero(used.any(1)), np.flatnonzero(used.any(0))
-    if max(len(rows), len(columns)) < 3:
+    is_one_line = min(len(rows), len(columns)) == 1 and len(used) == used.shape[1]
+    if max(len(rows), len(columns)) < 3 or is_one_line:
         return table, set()
     height, width = table.values.shape
     bottom, right = rows[-1], columns[-1]
@@ -112,13 +121,14 @@ def without_totals(table: Table, announced: bool) -> tuple[Table, set[int]]:
 
 def _are_totals(lines: list[Ints], totals: Ints, order: int) -> bool:
     """Whether each line has after it either its own sum, or a total that the lines share."""
-    if (totals <= FRACTION).any():
-        return False
-    shared, times = Counter(totals.tolist()).most_common(1)[0]
+    written = Counter(totals[totals > FRACTION].tolist())
+    shared, times = written.most_common(1)[0] if written else (EMPTY, 0)
     sums = []
     for line, total in zip(lines, totals.tolist(), strict=True):
         sums.append(sum(line.tolist()) if len(line) == order and (line > FRACTION).all() else None)
-        if total != sums[-1] and (total != shared or times < order):
+        is_shared = total == shared and times >= order
+        is_left_open = total <= BLANK and times > order
+        if total != sums[-1] and not is_shared and not is_left_open:
             return False
     # Equal numbers may also be cells of a square with repeats, or marks for blanks.
     inside = np.concatenate(lines[:order])
@@ -161,7 +171,8 @@ def _without_offset(table: Table) -> Table:
     """Cuts away empty rows and columns together, where the rest shows that they are not blanks."""
     used = table.values != EMPTY
     rows, columns = used.any(1), used.any(0)
-    if rows.all() or columns.all() or not used.any():
+    framed = table.notes or table.separator == "|"  # by labels, totals or bars
+    if framed or rows.all() or columns.all() or not used.any():
         return table
     inner = table.values[np.ix_(rows, columns)]
     order = len(inner)
@@ -207,14 +218,14 @@ def _may_be_larger(table: Table) -> bool:
         return bool(needs_more_numbers) and table.separator == "\t"
     has_empty_lines = table.lines[-1].number - table.lines[0].number + 1 == width and height > 2
     return (
-        bool(needs_more_numbers)
-        or has_empty_lines
-        or any(_may_be_row(line, table.separator) for line in table.titles)
+        bool(needs_more_numbers) or has_empty_lines or any(_may_be_row(line, table) for line in table.titles)
     )
 
 
-def _may_be_row(title: Line, separator: str) -> bool:
+def _may_be_row(title: Line, table: Table) -> bool:
+    if title.number > table.lines[-1].number and title.text.count(table.separator) == len(table.columns) - 1:
+        return True
     text = title.text.rstrip(cells.PADDING)
-    if cells.has_word(text) and separator not in text:
+    if cells.has_word(text) and table.separator not in text:
         return False
-    return len(cells.split(text, separator)) > 2 or (cells.is_row(text) and not text.isdecimal())
+    return len(cells.split(text, table.separator)) > 2 or (cells.is_row(text) and not text.isdecimal())

@@ -103,7 +103,7 @@ def _unpacked(text: str) -> str:
         return text
     lines = text.split("\n")
     written = [i for i, line in enumerate(lines) if line.strip()]
-    packed = [i for i in written if _PACKED.fullmatch(lines[i].strip())]
+    packed = [i for i in written if _PACKED.fullmatch(lines[i].strip(" "))]
     if any(len(lines[i].strip()) != len(packed) for i in packed):
         return text
     if packed and sum(packed[0] <= i <= packed[-1] for i in written) == len(packed):

@@ -110,7 +110,7 @@ def _spellings(low: int, high: int, width: int, pad: int, separator: bytes) -> B
 
 def _lines(fields: Bytes) -> Bytes:
     """Each run of fields as one line."""
-    lines = fields.reshape(*fields.shape[:-2], -1)
+    lines: Bytes = fields.reshape(*fields.shape[:-2], -1)
     lines[..., -1] = ord("\n")
     return lines
 

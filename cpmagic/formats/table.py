@@ -65,6 +65,12 @@ class Table:
             notes=self.notes + notes,
         )
 
+    def turned(self) -> "Table":
+        """The table given a half turn."""
+        return replace(
+            self, values=self.values[::-1, ::-1], lines=self.lines[::-1], columns=self.columns[::-1]
+        )
+
     def shape(self) -> str:
         """The size, as messages say it."""
         first, last = self.lines[0].number, self.lines[-1].number
@@ -120,15 +126,22 @@ def separators(lines: list[Line]) -> list[str]:
     samples = [text for text in samples if len(text.split()) > 1 or re.search(r"[|&;\t,]", text)] or samples
     for separator in "|&;\t,":
         rows = [cells.split(sample, separator) for sample in samples if separator in sample]
-        pieces = [piece.strip() for row in rows for piece in row if piece.strip()]
-        crowded = [piece for piece in pieces if re.search(r"[\s,;]", piece) and cells.is_row(piece)]
-        if len(crowded) < len(pieces) or len(pieces) > len(rows):  # 1 250 is one number, unless alone
-            crowded = [piece for piece in crowded if cells.value(piece) == WORD]
-        if 2 * len(rows) > len(samples) and 2 * len(crowded) < len(rows):
+        if 2 * len(rows) > len(samples) and 2 * _crowded_cells(rows) < len(rows):
             regular = len(rows) == len(samples) and len(set(map(len, rows))) == 1
             for_looks = separator == "\t" or len(rows) < len(samples)
             return [separator, SPACES] if for_looks and not regular else [separator]
     return [SPACES, LOOSE] if any(re.search(r"\d(,| \d+/)\d", sample) for sample in samples) else [SPACES]
+
+
+def _crowded_cells(rows: list[list[str]]) -> int:
+    """How many pieces of these rows hold several cells, which shows that they were split wrongly."""
+    pieces = [piece.strip() for row in rows for piece in row if piece.strip()]
+    crowded = [piece for piece in pieces if re.search(r"[\s,;]", piece) and cells.is_row(piece)]
+    if len(crowded) == len(pieces) == len(rows) and all(
+        re.fullmatch(r"\d+( \d+)+", piece) for piece in pieces
+    ):
+        return len(crowded)  # | 101 202 | is two cells in a frame, if every row is like it
+    return sum(cells.value(piece) == WORD for piece in crowded)
 
 
 def read_table(lines: list[Line], separator: str) -> Table:
@@ -229,7 +242,7 @@ def _has_labels(row: _Row, neighbour: _Row | None, width: int) -> bool:
     used = row.values[row.values != EMPTY]
     has_index = neighbour is not None and neighbour.values[0] == WORD and cells.is_row(neighbour.line.text)
     if (used == WORD).all():
-        return len(used) >= width - 1 > 2 and (len(row.values) == width or has_index)
+        return has_index and len(used) >= width - 1 > 2
     is_totals = bool(re.match(rf"\W*{TOTAL}\b", row.line.text)) and len(used) > 3
     return WORD not in row.values[1:] and (is_totals or (has_index and len(row.values) == width))
 
@@ -281,7 +294,10 @@ def _exact(table: Table) -> Table:
         if scale > MAX_MAGNITUDE:
             raise LimitError(f"the fractions' common denominator is past the limit of {MAX_MAGNITUDE:.0e}")
     whole = values > FRACTION
-    if scale * max(int(np.abs(values[whole]).max(initial=0)), *map(abs, numbers.values())) > MAX_MAGNITUDE:
+    largest = max(
+        abs(number) for number in (Fraction(int(np.abs(values[whole]).max(initial=0))), *numbers.values())
+    )
+    if scale * largest > MAX_MAGNITUDE:
         raise LimitError(f"over the common denominator {scale:,}, a cell {_FAULTS[HUGE]}")
     values[whole] *= scale
     numerators = {text: number.numerator * (scale // number.denominator) for text, number in numbers.items()}
@@ -297,11 +313,11 @@ def _decimal_mark(table: Table) -> str | None:
     fractions = table.texts_where(table.values == FRACTION)
     shown = {mark for text in fractions for mark in re.findall(r"[.,](?=\d*$)", text)}
     if len(shown) == 1:
-        return shown.pop()
+        return str(shown.pop())
     marks, alone = {text[-4] for text in unsure}, not (table.values > FRACTION).any()
     zeros = all(text.endswith("000") for text in unsure)
     if len(marks) == 1 and alone and (zeros or marks == {"."} or table.separator in (";", LOOSE)):
-        return marks.pop()
+        return str(marks.pop())
     if table.separator == "," or (marks == {","} and table.separator != ";"):
         return None if zeros else "."
     return None

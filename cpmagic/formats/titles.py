@@ -16,24 +16,33 @@ from cpmagic.support.errors import InputError
 
 _LONGEST = 2000  # characters of a title that are read
 _WHOLE = r"-?\d{1,18}+"
+
 _SIZE = re.compile(
-    r"(?i)\b(\d{1,4}) *(?:[x×*]|-?by-?) *\1\b|^(\d{1,4})[ ,]+\2$|\b(?:order|size|ordnung|ordre|n)\b[ :=,-]*(\d{1,4})\b"
+    r"""(?ix)
+    \b(\d{1,4})\ *(?:[x×*]|-?by-?)\ *\1\b
+  | ^(\d{1,4})[ ,]+\2$
+  | \b(?:order|size|ordnung|ordre|n)\b[ :=,-]*(\d{1,4})\b"""
 )
-_SUM_WORD = r"""
-    \b(?:(?:sums?|\w*summe|somme|suma|soma|somma|сумма|constant|magic\ ?(?:number|sum|constant)|adds?|adding
-           |target|makes?|product)\b
+_NUMBER_WORDS = {"three": "3", "four": "4", "five": "5", "six": "6", "seven": "7", "eight": "8", "nine": "9"}
+
+_LINES = r"rows?|columns?|lines?|diagonals?"
+_SUM_WORD = rf"""
+    \b(?:(?:sums?|\w*summe|somme|suma|soma|somma|сумма|constant|magic\ number|adds?|target|makes?|product)\b
       |(?=equal)
+      |(?:each|every|all)\ (?:{_LINES})(?=\ *=)
       |totals?\b(?!\W*\d+\ *[a-z])  # not "Total: 4 clues"
-      |[SM](?=\ *[=:]))
-    |幻和"""
-_FILLER = r"of|for|in|per|each|every|all|any|the|rows?|columns?|lines?|diagonals?|both|and|or|must|should|up"
-_LINK = r"""(?P<link>(?:[\s"]*+(?:[=:]|(?:is|be|to|equals?)\b))++)"""
+      |[SMΣ](?=\ *[=:]))
+    |幻和|∑"""
+_FILLER = rf"of|for|in|per|each|every|all|any|the|{_LINES}|both|and|or|must|should|up"
+_LINK = r"""(?P<link>(?:[\s"]*+(?:[=:]|(?:is|are|be|to|equals?)\b))++)?"""
 _AMOUNT = rf"""[\s,;|"]*+
     (?P<sum>{_WHOLE}(?:[,.'\ ]\d{{3}}\b){{0,5}}+(?:[.,]\d++|(?:\ \d++)?/\d++)?+)
-    (?(link)(?!\ *[*×(+/^]\ *[\d(]|\ *x\ *\d)|(?!\ *[\w×](?<!\bi)))  # neither a formula nor "the sum of 3 cells"
+    (?!\ *[*×(+/^]\ *[\d(]|\ *(?:x|-|\.\.+|to)\ *\d)  # neither a formula nor a range
+    (?(link)|(?!\ *(?!in\b)\w))  # nor "the sum of 3 cells"
     """
-_SUM = re.compile(rf"(?ix)(?:{_SUM_WORD})(?:[\s,]++(?:{_FILLER})\b)*+{_LINK}?{_AMOUNT}")
-_SOME_SUM = re.compile(rf"(?ix)(?:{_SUM_WORD}|\beach\b)\D{{0,80}}?(?<![a-z]){_LINK}{_AMOUNT}")
+_SUM = re.compile(rf"(?ix)(?:{_SUM_WORD})(?:[\s,]++(?:{_FILLER})\b)*+{_LINK}{_AMOUNT}")
+_SOME_SUM = re.compile(rf"(?ix)(?:{_SUM_WORD}|\b(?:each|{_LINES})\b)\D{{0,80}}?(?<![a-z]){_LINK}{_AMOUNT}")
+
 _NUMBERS = r"(?i)\b(?:numbers|digits|integers|values|primes|zahlen|range|use|using)\b"
 _NUMBERS += r"(?:[\s:=,;|\"(\[]|from|are|between|used)*+"
 _RANGE = re.compile(
@@ -47,10 +56,10 @@ _REPEATS = re.compile(
 )
 _DENIAL = re.compile(r"(?i)\b(?:not?|non|nor|never|without|neither|false|almost|nearly)\b|n't\b|\?")
 _OTHER_NAMES = {
-    "pandiagonal": "pan-?diagonal|pan-?magic|diabolic(?:al)?|nasik",
+    "pandiagonal": "pan[- ]?diagonal|pan[- ]?magic|diabolic(?:al)?|nasik",
     "associative": "associative|associated",
     "ultramagic": "ultra.?magic",
-    "bimagic": "bi-?magic",
+    "bimagic": "bi[- ]?magic",
     "concentric": "concentric|bordered",
     "multiplicative": "multiplicati(?:ve|on)|product",
     "free": r"(?<=kind : )free|anti-?magic|heterosquare",
@@ -71,7 +80,7 @@ def check_size(titles: Iterable[Line], order: int) -> None:
     """Raises if the titles give sizes, and the grid has none of them."""
     sizes: dict[int, Line] = {}
     for line in titles:
-        text = _text(line)
+        text = " ".join(_NUMBER_WORDS.get(word.lower(), word) for word in _text(line).split())
         sizes |= {int(found[found.lastindex or 0]): line for found in _SIZE.finditer(text)}
         if text.isdecimal() and len(text) < 5 and 1 < int(text) <= order + 1:
             sizes[int(text)] = line
@@ -91,7 +100,9 @@ def statements(titles: Iterable[Line], order: int) -> Iterator[Statement]:
 
 
 def _text(line: Line) -> str:
-    return line.text[:_LONGEST].strip(cells.PADDING).replace(cells.MIXED, " ")
+    """A title's words, with those of a JSON key such as magicSum set apart."""
+    text = line.text[:_LONGEST].strip(cells.PADDING).replace(cells.MIXED, " ")
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
 
 
 def _kinds(text: str) -> Iterator[tuple[str, Any, bool]]:
@@ -130,7 +141,7 @@ def _sums(text: str, order: int) -> Iterator[tuple[str, Any, bool]]:
         if re.fullmatch(r"(\d+)(,\1)+", written):  # 111,111 is two cells of a table
             written = written.partition(",")[0]
         number = cells.number(written, ".")
-        if number is not None:
+        if number is not None and (plain or number > order):  # a small one may count rows
             yield "sum", simplest(number), bool(plain) and not re.fullmatch(r"-?\d{1,3}\.000", written)
     if (
         text.isdecimal()

@@ -78,7 +78,8 @@ def _as_array(source: ArrayLike) -> np.ndarray:
 
 def _own_problem(order: int, squares: Squares, settings: dict[str, Any]) -> Problem:
     nothing = np.zeros(0, np.int64)
-    defaults = {"numbers": "any", "givens": Clues(order, nothing, nothing, notation=squares.notation)}
+    no_clues = Clues(order, nothing, nothing, notation=squares.notation)  # they carry the notation
+    defaults: dict[str, Any] = {"numbers": "any", "givens": no_clues}
     return Problem(order, **defaults | dict(squares.settings) | settings)
 
 
