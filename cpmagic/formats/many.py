@@ -125,10 +125,10 @@ def _cut(text: str, layout: Layout) -> list[str]:
 
 def _has_blocks(text: str) -> bool:
     """Whether the gaps stand between squares, rather than between the rows of one."""
-    blocks = _cut(text, layouts.blocks)
-    if len(blocks) < 2:
+    outline = "\n".join(line[:200] for line in text.split("\n"))  # a large grid need not be searched whole
+    if len(_cut(outline, layouts.blocks)) < 2:
         return False
-    first = next((block for block in blocks if "\n" in block), None)
+    first = next((block for block in _cut(text, layouts.blocks) if "\n" in block), None)
     if first is None:  # a contest file with each square on one line
         return bool(re.match(r"\s*\d+ *\n.*\n *\d+ *\n", text))
     return len(read_grid(first).values) > 1

@@ -82,7 +82,7 @@ def _whole_fields(values: NDArray[Any], low: int, high: int, format: str) -> Byt
     if width == 2 and pad == _GAP:
         width = 3  # NumPy copies four bytes much faster than three
     ranks = np.subtract(values, low, dtype=np.int64)
-    return _spellings(low, high, width, pad, _SEPARATORS[format]).take(ranks, axis=0)
+    return np.asarray(_spellings(low, high, width, pad, _SEPARATORS[format]).take(ranks, axis=0))
 
 
 def _padding(format: str) -> int:
