@@ -14,7 +14,7 @@ from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
-from cpmagic.analysis.symmetry import dihedral
+from cpmagic.analysis.symmetry import find_group
 from cpmagic.engines import Task
 from cpmagic.engines.enumeration import Enumeration
 from cpmagic.numbers import Ints
@@ -66,9 +66,11 @@ class Sampler:
             return self._squares(size, count.squares, chance)
         # Each class has one least square, so the least among uniform squares are uniform classes.
         tries = (size + 3 * math.isqrt(size)) * count.squares // count.classes
+        no_symmetry = find_group(self.problem, "none")  # under which a square stands only for itself
         while True:
             squares = self._squares(min(tries, count.squares), count.squares, chance)
-            if len(least := squares[_least_of_class(self.problem, squares)]) >= size:
+            least = np.concatenate([squares[:0], *no_symmetry.expand(squares, classes=True)])
+            if len(least) >= size:
                 return least[:size]
             tries *= 2
 
@@ -189,13 +191,3 @@ def _walk(enumeration: Enumeration, part: int, run: Run, emit: Callable[[Batch],
 
     if enumeration.search(part, run, gather) and len(held):
         expand(held)
-
-
-def _least_of_class(problem: Problem, squares: Batch) -> Batch:
-    """Which squares come no later than any of their rotations and reflections, read row by row."""
-    least, rows = np.ones(len(squares), bool), np.arange(len(squares))
-    for move in dihedral(problem):
-        images = squares[:, move]
-        first_change = (images != squares).argmax(1)
-        least &= squares[rows, first_change] <= images[rows, first_change]
-    return least

@@ -52,7 +52,8 @@ class Run:
 
     @property
     def seconds(self) -> float:
-        return COMPILER.clock() - self._start
+        """Never 0, since rates divide by it and another thread's compile may be holding the clock."""
+        return max(COMPILER.clock() - self._start, 1e-9)
 
     @property
     def remaining(self) -> float:
