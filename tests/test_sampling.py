@@ -63,10 +63,20 @@ def test_the_seed_alone_decides_the_sample(monkeypatch):
     assert one == again != other
 
 
-def test_parts_too_large_to_walk_are_narrowed_by_clues(monkeypatch):
-    monkeypatch.setattr(sampling, "_LONGEST_WALK", 10)
-    problem = Problem(4, ["pandiagonal"])
-    assert sorted(drawn(problem, sample=384)) == sorted(drawn(problem))
+@pytest.mark.parametrize("strategy", ["cells", "cells:remember=yes"])
+def test_parts_too_large_to_walk_are_narrowed_by_clues(monkeypatch, strategy):
+    problem, narrowings = Problem(4, ["pandiagonal"]), []
+    narrow = sampling.Sampler._by_one_more_clue
+
+    def once(*arguments):
+        narrowings.append(arguments)
+        monkeypatch.setattr(sampling, "_LONGEST_WALK", 10**7)
+        return narrow(*arguments)
+
+    monkeypatch.setattr(sampling, "_LONGEST_WALK", 0)
+    monkeypatch.setattr(sampling.Sampler, "_by_one_more_clue", once)
+    assert sorted(drawn(problem, strategy, sample=384)) == sorted(drawn(problem))
+    assert narrowings
 
 
 def test_ranks_past_64_bits():

@@ -23,6 +23,7 @@ from cpmagic.problem import Problem
 from cpmagic.result import Tally
 from cpmagic.search.ledger import PartResult
 from cpmagic.support.errors import InputError, quoted
+from cpmagic.support.files import PathLike
 
 log = logging.getLogger("cpmagic")
 
@@ -41,6 +42,11 @@ def _canonical(data: object) -> str:
 
 def _digest(*data: object) -> str:
     return hashlib.sha256(_canonical(data).encode()).hexdigest()
+
+
+def _can_name_a_file(path: PathLike) -> bool:
+    name = os.fspath(path)
+    return isinstance(name, str) and name != "" and "\0" not in name
 
 
 def _agrees(stored: dict[str, Any], wanted: dict[str, Any]) -> bool:
@@ -97,7 +103,7 @@ class Checkpoint:
     """
 
     def __init__(self, path: object, fresh: bool = False) -> None:
-        if path is not None and not (isinstance(path, str | os.PathLike) and os.fspath(path)):
+        if path is not None and not (isinstance(path, str | os.PathLike) and _can_name_a_file(path)):
             raise InputError(f"`checkpoint` must be a file's name, not {quoted(path)}")
         self.named = path is not None
         self.path = Path(path or "")

@@ -14,8 +14,8 @@ from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
+from cpmagic.analysis.plan import best_order
 from cpmagic.analysis.symmetry import find_group
-from cpmagic.engines import Task
 from cpmagic.engines.enumeration import Enumeration
 from cpmagic.numbers import Ints
 from cpmagic.problem import Problem
@@ -84,12 +84,12 @@ class Sampler:
             return counted.only_square.reshape(1, -1)
         assert counted.enumeration and counted.ledger
         problem, sizes = counted.problem, counted.ledger.sizes
-        wanted, lists = _deal(ranks, sizes), getattr(counted.enumeration, "lists", True)
+        wanted, lists = _deal(ranks, sizes), counted.enumeration.lists
         walk = sum(within[-1] for within in wanted.values()) if lists else sum(sizes.values())
         if walk > _LONGEST_WALK * len(ranks) and not isinstance(counted.enumeration, _Skipping):
-            return self._by_one_more_clue(counted.enumeration, ranks)
+            return self._by_one_more_clue(problem, ranks)
         if not lists:
-            return self._at_ranks(self._counted(problem, "list"), ranks)
+            return self._at_ranks(self._counted_for_listing(problem), ranks)
         with (
             parallel(counted.enumeration, counted.strategy, "list", self.run.workers) as enumeration,
             ThreadPoolExecutor(self.run.workers) as threads,
@@ -97,19 +97,21 @@ class Sampler:
             found = threads.map(lambda part: _fetch(enumeration, part, wanted[part], self.run), wanted)
             return np.concatenate(list(found))
 
-    def _by_one_more_clue(self, enumeration: Enumeration, ranks: list[int]) -> Batch:
-        """For squares too many to walk through: order them by one cell's number."""
-        problem = enumeration.problem
-        cell = divmod(enumeration.group.order[0], problem.order)
-        sizes = _finish(Counting(problem, self.strategy, self.run, by=cell)).by
+    def _by_one_more_clue(self, problem: Problem, ranks: list[int]) -> Batch:
+        """For squares too many to walk through: order them by the number in the cell that a search fills first."""
+        cell = divmod(best_order(find_group(problem))[0], problem.order)
+        sizes = _finish(Counting(problem, self.strategy, self.run, by=cell)).by or {}
         found = []
-        for number, within in _deal(ranks, sizes or {}).items():
+        for number, within in _deal(ranks, sizes).items():
             narrower = problem.replace(givens={**problem.givens, cell: number})
-            found.append(self._at_ranks(self._counted(narrower, "count"), within))
+            if sizes[number] > _LONGEST_WALK * len(within):
+                found.append(self._by_one_more_clue(narrower, within))
+            else:
+                found.append(self._at_ranks(self._counted_for_listing(narrower), within))
         return np.concatenate(found)
 
-    def _counted(self, problem: Problem, task: Task) -> Counting:
-        counting = Counting(problem, self.strategy, self.run, task=task)
+    def _counted_for_listing(self, problem: Problem) -> Counting:
+        counting = Counting(problem, self.strategy, self.run, task="list")
         _finish(counting)
         return counting
 
