@@ -188,7 +188,7 @@ def test_projections_cover_the_truth_though_small_parts_finish_first():
 def test_a_count_stopped_while_planning_lets_go_of_its_checkpoint(tmp_path, monkeypatch):
     path, planning = shutil.copy(STORED, tmp_path), threading.Event()
     with monkeypatch.context() as patch:
-        patch.setattr("cpmagic.engines.enumeration.make_plan", lambda *_: planning.wait())
+        patch.setattr("cpmagic.search.counting.split", lambda *_: planning.wait())
         assert not cpmagic.count(FOUR, "cpsat", by=(0, 0), checkpoint=path, time_limit=0.05).complete
     assert cpmagic.count(FOUR, "cpsat", by=(0, 0), checkpoint=path).squares == 7040
     planning.set()
