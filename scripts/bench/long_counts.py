@@ -8,9 +8,8 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.stats import chisquare
-
 from bench.harness import Row, Setup, cpmagic, expect, job, seconds, versus
+from scipy.stats import chisquare
 
 KILLS = 20
 SAMPLE = 20_000
