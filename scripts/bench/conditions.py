@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 
 import numpy as np
-from bench.harness import BASELINES, Row, Setup, cpmagic, expect, gecode, job, seconds, timed, versus
+from bench.harness import BASELINES, Row, Setup, cpmagic, expect, gecode, job, seconds, timed
 
 import cpmagic as library
 
@@ -54,7 +54,7 @@ def least_sums(setup: Setup) -> Iterator[Row]:
 @job
 def larger_least_sums(setup: Setup) -> Iterator[Row]:
     """These have no figure to compare with, so each rests on its own proof."""
-    for order in (12, 16, 20):
+    for order in (12, 20, 35):
         arguments = (order, "--numbers", "primes", "--minimize", "S", "--time-limit", 15, "--json")
         timing = cpmagic("solve", *arguments, codes=(0, 3))
         verdict = f"proved: {timing.json['objective']:,}" if timing.json["optimal"] else "not proved"
@@ -83,12 +83,12 @@ def odd_centre(setup: Setup) -> Iterator[Row]:
 
     model = setup.scratch / "odd_centre.mzn"
     model.write_text(f'include "{BASELINES / "gecode_all.mzn"}";\n{_ODD_CENTRE}')
-    peer = gecode(str(model), 5, "-a", frenicle=True)
-    if peer:
-        expect(peer.output.count("----------"), 742_564)
-    yield versus(name, ours.cpu, "Gecode, Frénicle form", peer and peer.cpu)
-
+    # Neither peer ends within minutes, so rates are compared. They run on one core, and are stopped by the clock.
+    rate, peers = 5_940_512 / ours.cpu, {}
+    if peer := gecode(str(model), 5, "-a", "--time-limit", 20_000, frenicle=True):
+        peers["Gecode's first 20 s, Frénicle form × 8"] = 8 * peer.output.count("----------") / peer.wall
     callback = timed(sys.executable, "-c", _CALLBACK)
-    rate, theirs = 5_940_512 / ours.cpu, int(callback.output) / callback.cpu
-    peer_name = "`to_cpsat` with a callback, first 10 s"
-    yield Row(name, f"{rate:,.0f} squares/CPU s", peer_name, f"{theirs:,.0f} squares/CPU s", theirs / rate)
+    peers["`to_cpsat` with a callback, first 10 s"] = int(callback.output) / callback.cpu
+    yield Row(name, seconds(ours.cpu, "CPU s"))
+    for label, theirs in peers.items():
+        yield Row(name, f"{rate:,.0f} squares/CPU s", label, f"{theirs:,.0f} squares/CPU s", theirs / rate)
