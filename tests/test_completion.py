@@ -178,11 +178,11 @@ def test_the_chosen_swaps_are_the_best_subset(gains, error):
 
 
 @settings(max_examples=100)
-@given(oracle.problems())
+@given(oracle.problems(conditions=True))
 def test_restarts_agrees_with_backtracking(problem):
     engine = make_engine("restarts")
-    if problem.line_sum() is None or "bimagic" in problem.kinds:
-        assert engine.refusal(problem, "solve")
+    if engine.refusal(problem, "solve"):
+        assert problem.line_sum() is None or problem.needs
         return
     found, squares = engine.solve(problem, Run(workers=1)), oracle.all_squares(problem)
     assert found.status == ("found" if squares else "impossible")

@@ -1,12 +1,17 @@
+import subprocess
+import sys
 import threading
 import time
 
 import numpy as np
+import oracle
 import pytest
 from ortools.sat.python import cp_model
+from ortools.sat.sat_parameters_pb2 import SatParameters
 
 import cpmagic
 from cpmagic import InputError, Problem, TimeLimitError, UnsupportedError, WrongAnswerError
+from cpmagic.engines.cpsat.options import SAFE
 
 CORNER = Problem(4, givens={(0, 0): 1})
 
@@ -113,3 +118,35 @@ def test_a_wrong_square_is_never_shown(monkeypatch):
 def test_bad_search_options(options):
     with pytest.raises(InputError, match="must be"):
         cpmagic.solve(Problem(3), **options)
+
+
+def extreme_values(key):
+    field = SatParameters.DESCRIPTOR.fields_by_name[key]
+    if field.enum_type:
+        return [value.name for value in field.enum_type.values]
+    return SAFE[key] or ["true", "false"]
+
+
+def test_every_safe_parameter_keeps_the_count_at_its_extremes():
+    """In a process of its own, since the fault to fear is an abort."""
+    options = [f"{key}={value}" for key in SAFE for value in extreme_values(key)]
+    script = """if True:
+        import sys, cpmagic
+        problem = cpmagic.Problem(3, numbers="0..11")
+        for option in sys.argv[1:]:
+            print(option, cpmagic.count(problem, f"cpsat-plain:{option}", workers=1).squares)
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", script, *options], capture_output=True, text=True, check=True
+    )
+    wanted = len(oracle.all_squares(Problem(3, numbers="0..11")))
+    assert done.stdout.splitlines() == [f"{option} {wanted}" for option in options]
+
+
+@pytest.mark.parametrize("job", [cpmagic.count, cpmagic.solve])
+@pytest.mark.parametrize(
+    "option", ["fill_tightened_domains_in_response=true", "cut_max_active_count_value=0"]
+)
+def test_parameters_not_known_to_be_safe_are_refused(job, option):
+    with pytest.raises(InputError, match="not known to be safe"):
+        job(CORNER, f"cpsat-plain:{option}")

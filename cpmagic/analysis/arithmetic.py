@@ -12,11 +12,13 @@ from functools import lru_cache
 import numpy as np
 
 from cpmagic.analysis.clashes import clashing_clues
-from cpmagic.analysis.lattice import LINE_SUM, Lattice, lattice_of
+from cpmagic.analysis.form import weights_of
+from cpmagic.analysis.lattice import LINE_SUM, Freedom, Lattice, lattice_of
 from cpmagic.analysis.supply import can_make, common_step, count_of_parity, extremes
 from cpmagic.kinds import PRODUCT, implied_kinds
 from cpmagic.numbers import Ints, Numbers
 from cpmagic.problem import Clues, Problem, place
+from cpmagic.support.errors import quoted
 
 LATTICE_ORDER = 12  # beyond, solving the equations would take longer than most searches
 _LOOSE_ORDER = 5  # from here on, plain lines alone force nothing
@@ -129,6 +131,26 @@ def _of_the_form(residue: int, modulus: int) -> str:
     return f"{residue} more than a multiple of {modulus}" if residue else f"a multiple of {modulus}"
 
 
+def _with_value(problem: Problem, lattice: Lattice, unknown: int, value: int) -> Lattice:
+    if fewer := lattice.with_value(unknown, value):
+        return fewer
+    residue, modulus = lattice.residue(unknown)
+    subject = "the line sum" if unknown == LINE_SUM else place(unknown, problem.order)
+    reason = f"the sums need {subject} to be {_of_the_form(residue, modulus)}, not {value}"
+    power_of_two = modulus & -modulus  # the largest that divides it
+    raise _Impossible(f"by parity, {reason}" if modulus and (value - residue) % power_of_two else reason)
+
+
+@lru_cache(maxsize=4)
+def _lattice_with_clues(problem: Problem, clues: Clues, first: int, step: int) -> Lattice:
+    lattice = lattice_of(problem, first, step)
+    if lattice is None:
+        raise _Impossible("the required sums contradict each other, in whole numbers like these")
+    for cell, clue in clues.by_cell().items():
+        lattice = _with_value(problem, lattice, cell, clue)
+    return lattice
+
+
 class _Case:
     """A problem with some clues and perhaps a line sum. Each step narrows `numbers`, or raises `_Impossible`."""
 
@@ -224,19 +246,25 @@ class _Case:
             raise _Impossible(f"{need}, which no {problem.size} of the numbers make")
 
     def _by_bounds(self) -> None:
-        """Plain sums beyond the lines, each against the range of the numbers."""
-        problem = self.problem
-        if self.line_sum is None or not (problem.kinds or problem.sums):
-            return
-        for rules in problem.rules():
-            target, width = rules.share * self.line_sum + rules.total, rules.cells.shape[1]
-            in_reach = (
-                target.denominator == 1 and width * self.numbers.low <= target <= width * self.numbers.high
+        """Each sum beyond the lines, against the range of the numbers."""
+        problem, ends = self.problem, (self.numbers.low, self.numbers.high)
+        for rules in problem.rules() if problem.kinds else problem.extra_rules():
+            if rules.power != 1 or (rules.share and self.line_sum is None):
+                continue
+            target, weights = rules.share * (self.line_sum or 0) + rules.total, weights_of(rules)
+            least, most = (
+                sum(pick(weight * end for end in ends) for weight in weights) for pick in (min, max)
             )
-            if rules.power == 1 and rules.plain and not in_reach:
-                raise _Impossible(
-                    f"{rules.name(0, problem.order)} would have to add to {target}, which these numbers cannot"
-                )
+            can_hold = {
+                "=": target.denominator == 1 and least <= target <= most,
+                "<=": least <= target,
+                "!=": not least == target == most,
+            }
+            if not can_hold[rules.relation]:
+                name = rules.name(0, problem.order)
+                if name in problem.where or not rules.plain:
+                    raise _Impossible(f"{quoted(name, 80)} cannot hold for these numbers")
+                raise _Impossible(f"{name} would have to add to {target}, which these numbers cannot")
 
     def _by_theorems(self) -> None:
         """Two things that the lattice shows at every order where it is quick, and that hold at all orders."""
@@ -261,32 +289,17 @@ class _Case:
 
     def _by_lattice(self) -> None:
         first, step = self.numbers.low, common_step(self.numbers)
-        self._lattice = lattice = self._solved(first, step)
-        forced = {cell: value for cell, (value, changes) in enumerate(lattice.cells()) if not any(changes)}
+        lattice = _lattice_with_clues(self.problem, self.clues, first % step, step)
+        if self.line_sum is not None:
+            lattice = _with_value(self.problem, lattice, LINE_SUM, self.line_sum)
+        self._lattice, cells = lattice, lattice.cells()
+        forced = {cell: value for cell, (value, changes) in enumerate(cells) if not any(changes)}
         self._check_forced(forced)
         if self.problem.distinct:
-            self._check_unequal(lattice)
+            self._check_unequal(cells)
         if self.problem.distinct and self.numbers.size <= _MOST_LISTED:
-            self._by_pairs(lattice, forced)
+            self._by_pairs(cells, forced)
             self._check_odd_cells(lattice, first, step)
-
-    def _solved(self, first: int, step: int) -> Lattice:
-        lattice = lattice_of(self.problem, first, step)
-        if lattice is None:
-            raise _Impossible("the required sums contradict each other, in whole numbers like these")
-        known = {} if self.line_sum is None else {LINE_SUM: self.line_sum}
-        for unknown, value in {**known, **self.clues.by_cell()}.items():
-            if fewer := lattice.with_value(unknown, value):
-                lattice = fewer
-                continue
-            residue, modulus = lattice.residue(unknown)
-            subject = "the line sum" if unknown == LINE_SUM else place(unknown, self.problem.order)
-            reason = f"the sums need {subject} to be {_of_the_form(residue, modulus)}, not {value}"
-            power_of_two = modulus & -modulus
-            raise _Impossible(
-                f"by parity, {reason}" if modulus and (value - residue) % power_of_two else reason
-            )
-        return lattice
 
     def _check_forced(self, forced: Mapping[int, int]) -> None:
         problem, uses = self.problem, Counter[int]()
@@ -304,19 +317,19 @@ class _Case:
             ):
                 raise _Impossible(f"{place(cell, problem.order)} must hold {value}, but so must another cell")
 
-    def _check_unequal(self, lattice: Lattice) -> None:
+    def _check_unequal(self, cells: list[Freedom]) -> None:
         seen: dict[object, int] = {}
-        for cell, form in enumerate(lattice.cells()):
+        for cell, form in enumerate(cells):
             twin = seen.setdefault(form, cell)
             if twin != cell:
                 first, second = (place(each, self.problem.order) for each in (twin, cell))
                 raise _Impossible(f"the sums make {first} equal to {second}, but the numbers must differ")
 
-    def _by_pairs(self, lattice: Lattice, forced: Mapping[int, int]) -> None:
+    def _by_pairs(self, cells: list[Freedom], forced: Mapping[int, int]) -> None:
         """Two cells that always change in opposite ways have a fixed sum, and take a number and its partner."""
         single: dict[tuple[int, ...], int] = {}
         pairs = Counter[int]()
-        for value, changes in lattice.cells():
+        for value, changes in cells:
             opposite = tuple(-change for change in changes)
             if opposite in single:
                 pairs[value + single.pop(opposite)] += 1
@@ -340,8 +353,9 @@ class _Case:
         odd = int(((self.numbers.values() - first) // step % 2).sum())
         counts = range(max(0, size - (self.numbers.size - odd)), min(odd, size) + 1)
         if not any(count % modulus == residue for count in counts):
-            sort = _of_the_form((first + step) % (2 * step), 2 * step)
+            residue_of_odd = (first + step) % (2 * step)
+            sort = ("even", "odd")[residue_of_odd] if step == 1 else _of_the_form(residue_of_odd, 2 * step)
             raise _Impossible(
-                f"by parity, the count of cells that hold {sort} must be {_of_the_form(residue, modulus)}, "
+                f"by parity, the count of numbers that are {sort} must be {_of_the_form(residue, modulus)}, "
                 "which these numbers do not allow"
             )

@@ -12,9 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cpmagic.analysis.form import weights_of
+from cpmagic.analysis.supply import common_step
 from cpmagic.problem import Problem
 
 LINE_SUM = -1  # the unknown that comes after the cells
+
+Freedom = tuple[
+    int, tuple[int, ...]
+]  # a cell's value at one solution, and its change along each basis vector
 
 
 class Equation(NamedTuple):
@@ -55,8 +61,7 @@ class Lattice(NamedTuple):
     def with_value(self, unknown: int, value: int) -> "Lattice | None":
         return self.meeting(Equation((unknown,), (1,), value))
 
-    def cells(self) -> list[tuple[int, tuple[int, ...]]]:
-        """Each cell as its value at `point`, and how it changes along each vector of the basis."""
+    def cells(self) -> list[Freedom]:
         changes = map(tuple, self.basis.T[:LINE_SUM].tolist())
         return list(zip(self.point[:LINE_SUM].tolist(), changes, strict=True))
 
@@ -78,25 +83,35 @@ def _equations(problem: Problem, whole_sum: bool) -> Iterator[Equation]:
         if rules.power != 1 or rules.relation != "=" or (rules.share and not whole_sum):
             continue
         scale = math.lcm(rules.share.denominator, rules.total.denominator)
-        own = [1] * rules.cells.shape[1] if rules.weights is None else rules.weights.tolist()
-        weights = (*(scale * weight for weight in own), int(-scale * rules.share))
+        weights = (*(scale * weight for weight in weights_of(rules)), int(-scale * rules.share))
         total = int(scale * rules.total)
         yield from (Equation((*cells, LINE_SUM), weights, total) for cells in rules.cells.tolist())
 
 
 @lru_cache(maxsize=16)
-def _solved(size: int, equations: tuple[Equation, ...], first: int, step: int) -> Lattice | None:
-    point, basis = np.array([first] * size + [0], object), np.diag([step] * size + [1]).astype(object)
-    lattice: Lattice | None = Lattice(point, basis)
+def _solved(
+    equations: tuple[Equation, ...], residues: tuple[int, ...], steps: tuple[int, ...]
+) -> Lattice | None:
+    lattice: Lattice | None = Lattice(np.array([*residues, 0], object), np.diag([*steps, 1]).astype(object))
     for equation in sorted(
-        equations, key=lambda equation: len(equation.unknowns)
-    ):  # short ones keep it sparse
+        equations, key=lambda each: len(each.unknowns)
+    ):  # short ones keep the basis sparse
         lattice = lattice and lattice.meeting(equation)
     return lattice
 
 
-@lru_cache(maxsize=4)
 def lattice_of(problem: Problem, first: int, step: int) -> Lattice | None:
-    """The solutions of the rules in which each cell is `first` plus some steps. Clues and `sum` are left out."""
+    """The solutions of the rules in which each cell is `first` plus some steps. Clues and `sum` are left out.
+
+    A cell whose allowed numbers lie further apart, such as the odd ones, takes their step.
+    """
+    residues, steps = [first % step] * problem.size, [step] * problem.size
+    for cell, numbers in problem.allowed.items():
+        if (
+            numbers is not None
+            and (own := common_step(numbers)) % step == 0
+            and numbers.low % step == first % step
+        ):
+            residues[cell], steps[cell] = numbers.low % own, own
     whole_sum = "no lines" not in problem.needs or problem.sum is not None
-    return _solved(problem.size, tuple(_equations(problem, whole_sum)), first % step, step)
+    return _solved(tuple(_equations(problem, whole_sum)), tuple(residues), tuple(steps))

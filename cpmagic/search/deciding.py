@@ -9,6 +9,7 @@ import numpy as np
 from cpmagic.analysis.forcing import Forcing, forcing, whole_row
 from cpmagic.analysis.simplex import ONE
 from cpmagic.engines import AUTO, parse_strategy
+from cpmagic.engines.cpsat.methods import method
 from cpmagic.problem import Problem
 from cpmagic.result import Solution
 from cpmagic.search.choice import ARITHMETIC, find_square, settled_by_arithmetic
@@ -64,7 +65,8 @@ def rest_if_easier(problem: Problem) -> Forcing | None:
     if not wide and problem.order <= MAX_MODEL_ORDER:
         return None
     rest = rest_for_solver(problem)
-    return rest if rest and (not problem.uses_all or len(rest.free) <= _FEW_FREE) else None
+    others_do_better = problem.uses_all or not method("rounding").refusal(problem)
+    return rest if rest and (len(rest.free) <= _FEW_FREE or not others_do_better) else None
 
 
 def decide_finite(problem: Problem, run: Run, strategy: str = AUTO, so_far: Report | None = None) -> Solution:

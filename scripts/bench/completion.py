@@ -11,9 +11,20 @@ from bench.harness import Row, Setup, cpmagic, expect, gecode, job, seconds, tim
 
 import cpmagic as library
 from cpmagic.engines import make_engine
+from cpmagic.kinds import KINDS
 from cpmagic.problem import Clues, Problem
 
 SEEDS = (1, 2, 3)
+SWEPT_KINDS = (
+    "",
+    "semi-magic",
+    "pandiagonal",
+    "associative",
+    "ultramagic",
+    "compact",
+    "most-perfect",
+    "concentric",
+)
 
 _FIXED_BLOCK = """
 import time, cpmagic
@@ -26,7 +37,7 @@ print(time.perf_counter() - start)
 
 
 def _warm() -> None:
-    for name in ("local", "restarts", "cpsat"):
+    for name in ("local", "restarts", "cpsat", "cells"):
         make_engine(name).warm_up(Problem(9), "solve")
 
 
@@ -106,3 +117,67 @@ def clue_density(setup: Setup) -> Iterator[Row]:
         ):
             reached += 5
         yield Row(f"Order {order}: share given up to which three of three complete in 10 s", f"{reached}%")
+
+
+def natural_requests(count: int) -> Iterator[Problem]:
+    """Orders 3 to 9, a linear kind, up to three random clues, and 1..n², primes or a few numbers to spare."""
+    random = np.random.default_rng(0)
+    while count:
+        n, kinds = int(random.integers(3, 10)), SWEPT_KINDS[random.integers(len(SWEPT_KINDS))].split()
+        pools = (f"1..{n * n}", f"primes:2..{30 * n * n}", f"1..{n * n + random.integers(1, n + 1)}")
+        pool = pools[random.integers(3)]
+        if not all(KINDS[kind].defined(n) for kind in kinds):
+            continue
+        problem, clues = Problem(n, kinds, numbers=pool), int(random.integers(4))
+        cells = random.choice(n * n, clues, replace=False)
+        yield problem.replace(
+            givens=Clues(n, cells, random.choice(problem.numbers.values(), clues, replace=False))
+        )
+        count -= 1
+
+
+@job
+def sweep(_setup: Setup) -> Iterator[Row]:
+    _warm()
+    problems = list(natural_requests(150))
+    answers = [library.solve(problem, time_limit=10, workers=1, explain=False) for problem in problems]
+    left = [problem for problem, answer in zip(problems, answers, strict=True) if answer.status == "stopped"]
+    yield Row(
+        "150 small requests: share decided in 10 s on one worker", f"{1 - len(left) / len(problems):.1%}"
+    )
+    for problem in left:
+        yield Row("Left undecided", str(problem))
+
+
+@job
+def three_clues(_setup: Setup) -> Iterator[Row]:
+    _warm()
+    random = np.random.default_rng(1)
+    for n in (7, 8, 9):
+        sets = [
+            Clues(n, *(random.choice(n * n, 3, replace=False) + first for first in (0, 1))) for _ in range(20)
+        ]
+        answers = [
+            library.solve(Problem(n, ["pandiagonal"], clues), time_limit=10, workers=1) for clues in sets
+        ]
+        times = [answer.seconds for answer in answers]
+        found = sum(answer.status == "found" for answer in answers)
+        figures = f"{found} of 20; mean {seconds(np.mean(times))}, worst {seconds(max(times))}"
+        yield Row(f"Pandiagonal order {n} with three random clues", figures)
+
+
+@job
+def long_lists(_setup: Setup) -> Iterator[Row]:
+    for name, options in (
+        ("plain", []),
+        ("pandiagonal", ["--kind=pandiagonal"]),
+        ("associative", ["--kind=associative"]),
+        ("one clue", ["--given=1,2=5"]),
+    ):
+        times = []
+        for n in (7, 8, 9, 11, 12) if name in ("pandiagonal", "associative") else range(7, 13):
+            run = cpmagic("list", n, *options, "--limit=1000", "--format=csv")
+            expect(len(set(run.output.splitlines())), 1000)
+            times.append(run.wall)
+        figures = f"mean {seconds(np.mean(times))}, worst {seconds(max(times))}"
+        yield Row(f"List 1,000 squares at orders 7 to 12, {name}", figures)

@@ -24,7 +24,7 @@ from cpmagic.support.run import Run
 
 _TINY_ORDER = 5
 _SMALL_ORDER, _FEW_BLANKS = 8, 30
-_SMALL_OPEN_ORDER = 10  # with fewer clues than rows
+_SMALL_OPEN_ORDER = 10  # with at most a clue for every two rows
 _TIGHT = 8  # blanks in an average row
 _ANNEALING_WELL = {"semi-magic", "associative", "concentric"}
 
@@ -44,37 +44,39 @@ def route(problem: Problem, compiled: bool = False) -> Route:
         if n <= _TINY_ORDER:
             return Route.TINY
         few_blanks = blanks <= _FEW_BLANKS and n <= MAX_MODEL_ORDER
-        if n <= _SMALL_ORDER or few_blanks or (n <= _SMALL_OPEN_ORDER and len(problem.givens) < n):
+        if n <= _SMALL_ORDER or few_blanks or (n <= _SMALL_OPEN_ORDER and 2 * len(problem.givens) <= n):
             return Route.SMALL
     if problem.needs or not _ANNEALING_WELL.issuperset(problem.kinds):
         return Route.RULED
-    return Route.TIGHT if blanks <= _TIGHT * n and len(problem.givens) >= n else Route.ROOMY
+    return Route.TIGHT if blanks <= _TIGHT * n and len(problem.givens) >= 2 * n else Route.ROOMY
 
 
 def _search(problem: Problem, run: Run, compiled: bool) -> Search:
     return in_turns(entrants(problem, run, compiled), problem, run)
 
 
+PINNED, SHIFTED = stricter.pinned(_search), stricter.shifted(_search)
+BY_LINE_SUM = stricter.by_line_sum(_search)
 LOCAL = local_method(patience=math.inf)
 
 # On each route: the method's (delay, share), or None to leave it out. Ties go to the earlier row.
 # fmt: off
 TABLE = (
-    #                                  TINY        SMALL       RULED       TIGHT       ROOMY
-    (FORMULA,                          None,       (0, 1),     (0, 1),     (0, 1),     (0, 1)),
-    (TEXTBOOK,                         None,       (0, 1),     (0, 1),     (0, 1),     (0.02, 1)),
-    (DIGITS,                           None,       (0, 1),     (0, 1),     None,       None),
-    (cpsat("rounding"),                (0, 1),     (0, 1),     (0, 1),     (0, 1),     (0, 1)),
-    (cpsat("lines"),                   None,       (0, 1),     None,       (2, 0.2),   (2, 0.2)),
-    (cpsat("dives"),                   None,       (0.2, 1),   None,       (1, 0.2),   (4, 0.1)),
-    (cpsat("retries"),                 (0, 0.3),   (0.5, 0.2), (0.4, 0.2), (4, 0.1),   (4, 0.1)),
-    (stricter.pinned(_search),         (1.5, 0.3), (0.2, 1),   (0, 1),     None,       None),
-    (stricter.more_kinds(_search),     None,       (0.4, 1),   (0.4, 1),   None,       None),
-    (stricter.by_line_sum(_search),    (1.5, 1),   (1.2, 1),   (0.5, 1),   (0.2, 1),   (0.2, 1)),
-    (exhaustive.SERIES,                (1.2, 1),   None,       (0, 1),     (0, 1),     None),
-    (exhaustive.CELLS,                 (1, 1),     (1.1, 1),   (0.1, 1),   (0.5, 0.3), (0.5, 0.3)),
-    (RESTARTS,                         (1.5, 0.3), (1, 0.3),   (0.1, 0.2), (0, 1),     (0.02, 0.3)),
-    (LOCAL,                            (1.5, 0.3), (1, 0.3),   (0, 0.3),   (0.1, 0.2), (0, 1)),
+    #                       TINY        SMALL       RULED       TIGHT       ROOMY
+    (FORMULA,               None,       (0, 1),     (0, 1),     (0, 1),     (0, 1)),
+    (TEXTBOOK,              None,       (0, 1),     (0, 1),     (0, 1),     (0.02, 1)),
+    (DIGITS,                None,       (0, 1),     (0, 1),     None,       None),
+    (cpsat("rounding"),     (0, 1),     (0, 1),     (0, 1),     (0, 1),     (0, 1)),
+    (cpsat("lines"),        None,       (0, 1),     None,       (2, 0.2),   (2, 0.2)),
+    (cpsat("dives"),        None,       (0.2, 1),   None,       (1, 0.2),   (4, 0.1)),
+    (cpsat("retries"),      (0, 0.3),   (0.5, 0.2), (0.4, 0.2), (4, 0.1),   (4, 0.1)),
+    (PINNED,                (1.5, 0.3), (0.2, 1),   (0, 1),     None,       None),
+    (SHIFTED,               None,       (0.4, 1),   (0.4, 1),   None,       None),
+    (BY_LINE_SUM,           (1.5, 1),   (0.6, 2),   (0.3, 2),   (0.2, 1),   (0.2, 1)),
+    (exhaustive.SERIES,     (1.2, 1),   None,       (0, 1),     (0, 1),     None),
+    (exhaustive.CELLS,      (1, 1),     (1.1, 1),   (0, 1),     (0.5, 0.3), (0.5, 0.3)),
+    (RESTARTS,              (1.5, 0.3), (1, 0.2),   (0.3, 0.2), (0, 1),     (0.02, 0.3)),
+    (LOCAL,                 (1.5, 0.3), (1, 0.3),   (0.1, 0.7), (0.1, 0.2), (0, 1)),
 )
 # fmt: on
 
@@ -105,7 +107,8 @@ def solve(problem: Problem, run: Run, so_far: Listener | None = None) -> Solutio
 
 def warm_up(problem: Problem) -> None:
     """Load what the problem's methods need, so that a race can keep that off the clock."""
-    for strategy in {entrant.method.strategy for entrant in entrants(problem, Run(workers=1))} - {""}:
-        engine = make_engine(strategy)
-        if not engine.refusal(problem, "solve"):
-            engine.warm_up(problem, "solve")
+    methods = (entrant.method for entrant in entrants(problem, Run(workers=1)))
+    for strategy in {
+        method.strategy for method in methods if method.strategy and not method.refusal(problem)
+    }:
+        make_engine(strategy).warm_up(problem, "solve")

@@ -18,33 +18,40 @@ from cpmagic.problem import Clues, Problem
 from cpmagic.result import Solution
 from cpmagic.support.limits import MAX_MODEL_ORDER
 from cpmagic.support.run import Run
-from cpmagic.verify import line_sum_of
 
 Auto = Callable[[Problem, Run, bool], Search]  # the flag says to start with compiled code
 
-_MOST_SUMS, _MOST_NUMBERS = 3000, 5000
+_FEW_SUMS, _MOST_SUMS, _MOST_NUMBERS = 20, 3000, 5000
 _STAGGER = 0.5  # nominal seconds between one stricter problem's start and the next one's
+_PIN_BUDGET = 0.1  # nominal seconds for the first pinned puzzle; each later one gets that much more
 _ARITHMETIC_COST = 1e-3
 
 
-def _for_a_square(search: Search, remark: str, refuted: list[None]) -> Search:
-    """Passes a square on. A proof of none says nothing yet about the problem, and is only noted."""
+def _for_a_square(search: Search, remark: str, on_refuted: Callable[[], object] = lambda: None) -> Search:
+    """Passes a square on. A proof of none says nothing yet about the problem, so the search just ends."""
     for step in search:
         if not isinstance(step, Solution):
             yield step
         elif step.square is None:
-            refuted.append(None)
+            on_refuted()
             return
         else:
             yield replace(step, method=f"{step.method or 'search'} {remark}")
 
 
 def _bounded(search: Search, budget: float) -> Search:
+    """Gives up once the search has cost more than `budget`."""
     for step in search:
         yield step
-        budget -= 0 if isinstance(step, Solution) else step
+        if not isinstance(step, Solution):
+            budget -= step
         if budget < 0:
             return
+
+
+def _conditions_need_sum(problem: Problem) -> bool:
+    differences = (comparison.difference for each in problem.conditions for comparison in each.comparisons)
+    return problem.line_sum() is None and any(difference.line for difference in differences)
 
 
 def _line_sum_refusal(problem: Problem) -> str | None:
@@ -63,8 +70,13 @@ def _promise(case: Problem) -> tuple[int, int, float]:
 
 def _by_line_sum(auto: Auto, problem: Problem, run: Run) -> Search:
     """Each line sum is a case, with fewer numbers to choose from. If all are refuted, so is the problem."""
-    sums, cases, refuted = line_sums(problem), [], list[None]()
-    stride = 1 + (sums.stop - sums.start) // sums.step // _MOST_SUMS
+    sums, cases, refuted = line_sums(problem), [], list[int]()
+    length = (sums.stop - sums.start) // sums.step
+    middle = (narrowed(problem, line_sum) for line_sum in sums[length // 2 :][:_FEW_SUMS])
+    no_simpler = all(case and case.numbers == problem.numbers for case in middle)
+    if length > _FEW_SUMS and no_simpler and not _conditions_need_sum(problem):
+        return  # so many cases, none of them simpler than the problem, would only share out its time
+    stride = 1 + length // _MOST_SUMS
     for line_sum in sums[::stride]:
         if case := narrowed(problem, line_sum):
             cases.append(case)
@@ -72,7 +84,9 @@ def _by_line_sum(auto: Auto, problem: Problem, run: Run) -> Search:
 
     def entrant(rank: int, case: Problem) -> Entrant:
         def search(_problem: Problem, run: Run) -> Search:
-            return _for_a_square(auto(case, run, True), "with the line sum chosen", refuted)
+            return _for_a_square(
+                auto(case, run, True), "with the line sum chosen", partial(refuted.append, rank)
+            )
 
         return Entrant(Method("", "", lambda _: None, search), delay=rank * _STAGGER)
 
@@ -82,29 +96,28 @@ def _by_line_sum(auto: Auto, problem: Problem, run: Run) -> Search:
         yield Solution("impossible", strategy="auto", method="cases of the line sum")
 
 
-def _more_kinds_refusal(problem: Problem) -> str | None:
-    if not problem.kinds or not {"pandiagonal"}.issuperset(problem.kinds) or problem.needs or problem.sums:
+def _shifted_refusal(problem: Problem) -> str | None:
+    if problem.kinds != ("pandiagonal",) or problem.needs or problem.sums:
         return "only a pandiagonal square can be shifted, and has rules to spare"
     if problem.order % 4 == 2 or len(problem.givens) > problem.order or not progression(problem):
-        return "it needs few clues, evenly spaced numbers, and an order that has stricter kinds"
+        return "it needs few clues, evenly spaced numbers, and an order that has ultramagic squares"
     return None
 
 
-def _more_kinds(auto: Auto, problem: Problem, run: Run) -> Search:
-    """Shift the clues round the torus, find a compact or ultramagic square that has them, and shift it back."""
+def _shifted(auto: Auto, problem: Problem, run: Run) -> Search:
+    """Shift the clues round the torus, find an ultramagic square that has them, and shift it back."""
     n, clues, random = problem.order, problem.givens, np.random.default_rng(run.seed)
-    numbers, kind = progression(problem), "associative" if n % 2 else "compact"
+    numbers = progression(problem)
     assert numbers
     pool = numbers.first + numbers.step * np.arange(problem.size)
     for attempt, shift in enumerate(random.permutation(problem.size).tolist(), 1):
         moved = np.roll(np.arange(problem.size).reshape(n, n), divmod(shift, n), (0, 1)).ravel()
-        case = Problem(n, [*problem.kinds, kind], Clues(n, moved[clues.cells], clues.numbers), pool)
+        case = Problem(n, ["ultramagic"], Clues(n, moved[clues.cells], clues.numbers), pool)
         yield _ARITHMETIC_COST
         if contradiction(case):
             continue
-        for step in _bounded(
-            _for_a_square(auto(case, run, True), f"as {kind}, shifted", []), attempt * _STAGGER
-        ):
+        search = _for_a_square(auto(case, run, True), "as ultramagic, shifted")
+        for step in _bounded(search, attempt * _STAGGER):
             if isinstance(step, Solution) and step.square is not None:
                 step = replace(step, square=step.square.ravel()[moved].reshape(n, n))
             yield step
@@ -113,6 +126,10 @@ def _more_kinds(auto: Auto, problem: Problem, run: Run) -> Search:
 def _pinned_refusal(problem: Problem) -> str | None:
     if problem.needs != {"conditions"} or not survey(problem.order, problem.kinds).plain:
         return "it needs conditions, on a square of plain sums"
+    if 2 * len(problem.allowed) > problem.size:
+        return "the conditions speak of most of the grid"
+    if _conditions_need_sum(problem):
+        return "it needs the line sum that the conditions speak of"
     return f"its model stops at order {MAX_MODEL_ORDER}" if problem.order > MAX_MODEL_ORDER else None
 
 
@@ -121,7 +138,8 @@ def _pinned(auto: Auto, problem: Problem, run: Run) -> Search:
     from cpmagic.engines.cpsat.driver import Caller
     from cpmagic.engines.cpsat.relaxed import pinning
 
-    plain, caller = problem.replace(where=(), unknowns={}), Caller(run)
+    plain = problem.replace(where=(), unknowns={}, numbers=problem.numbers, repeats=problem.repeats)
+    caller = Caller(run)
     for attempt in count(1):
         pins, cells = pinning(problem, caller, run.seed + attempt)
         if pins.status == "impossible":
@@ -130,20 +148,18 @@ def _pinned(auto: Auto, problem: Problem, run: Run) -> Search:
         if pins.square is None:
             continue
         clues = Clues(problem.order, cells, pins.square.ravel()[cells])
-        case = plain.replace(givens=clues, sum=line_sum_of(problem, pins.square))
+        case = plain.replace(givens=clues)
         if not contradiction(case):
-            search = _for_a_square(
-                auto(narrowed(case) or case, run, False), "with the conditions met first", []
-            )
-            yield from _bounded(search, attempt * _STAGGER / 5)
+            search = auto(narrowed(case) or case, run, False)
+            yield from _bounded(_for_a_square(search, "with the conditions met first"), attempt * _PIN_BUDGET)
 
 
 def by_line_sum(auto: Auto) -> Method:
     return Method("", "", _line_sum_refusal, partial(_by_line_sum, auto))
 
 
-def more_kinds(auto: Auto) -> Method:
-    return Method("", "", _more_kinds_refusal, partial(_more_kinds, auto))
+def shifted(auto: Auto) -> Method:
+    return Method("", "", _shifted_refusal, partial(_shifted, auto))
 
 
 def pinned(auto: Auto) -> Method:

@@ -161,8 +161,9 @@ def _associative_with(n: int, number: int, cell: Cell, seed: int) -> Ints | None
 
 
 def _images(n: int, kinds: set[str]) -> Iterator[Ints]:
-    """The rotations and reflections of every construction of these kinds."""
-    for build in dict.fromkeys(way.build for way in CONSTRUCTIONS if kinds <= way.kinds and way.works(n)):
+    """The rotations and reflections of every construction of these kinds. Bimagic ones are slow to make."""
+    ways = [way for way in CONSTRUCTIONS if kinds <= way.kinds and "bimagic" not in way.kinds - kinds]
+    for build in dict.fromkeys(way.build for way in ways if way.works(n)):
         square = build(n)
         yield from (np.rot90(side, quarters) for quarters in range(4) for side in (square, square.T))
 

@@ -28,7 +28,7 @@ def search(problem: Problem, run: Run, settings: Settings) -> Search:
     unknown = np.delete(np.arange(problem.size), clues.cells)
     inverse = np.linalg.pinv(rows[:, unknown])
     for attempt in range(_ATTEMPTS):
-        mean = random.uniform(low, high) if problem.sum is None else problem.sum / problem.order
+        mean = random.uniform(low, high) if problem.sum is None else int(problem.sum) / problem.order
         spread = min(mean - low, high - mean) / 2 * random.random()
         point = np.r_[mean + spread * random.uniform(-1, 1, problem.size), 1]
         point[clues.cells] = clues.numbers

@@ -59,7 +59,7 @@ def draw_numbers(problem: Problem, effort: int, random: np.random.Generator, run
         return None
     running = np.cumsum(np.r_[0, values])
     totals = given + running[blanks:] - running[: len(running) - blanks]  # of each stretch of candidates
-    line_sum = problem.sum
+    line_sum = None if problem.sum is None else int(problem.sum)
     if line_sum is None:
         aim = np.clip(mean * problem.size, totals[len(totals) // 8], totals[-1 - len(totals) // 8])
         everything = np.r_[values, clues]  # if they lie a common step apart, so do the possible sums

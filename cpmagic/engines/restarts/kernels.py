@@ -93,15 +93,15 @@ def _allow(pool: Pool, state: State, rule: int) -> bool:
 
 
 @inline
-def _domain(blanks: Blanks, state: State, blank: int, word: int) -> int:
-    bits = -1
+def _domain(blanks: Blanks, pool: Pool, state: State, blank: int, word: int) -> int:
+    bits = pool.domains[blank, word] & state.left[word]
     for i in range(blanks.firsts[blank], blanks.firsts[blank + 1]):
         bits &= state.allowed[blanks.rules[i], word]
-    return bits
+    return int(bits)
 
 
 @inline
-def _tightest(blanks: Blanks, state: State) -> int:
+def _tightest(blanks: Blanks, pool: Pool, state: State) -> int:
     """dom/wdeg: the blank with the fewest numbers for the weight of its rules. Fills `cover` on the way."""
     best, least = _COMPLETE, np.inf
     for blank in range(len(state.ranks)):
@@ -109,7 +109,7 @@ def _tightest(blanks: Blanks, state: State) -> int:
             continue
         size, weight = 0, 0.0
         for word in range(len(state.left)):
-            bits = _domain(blanks, state, blank, word)
+            bits = _domain(blanks, pool, state, blank, word)
             size += popcount(bits)
             state.cover[1, word] |= state.cover[0, word] & bits
             state.cover[0, word] |= bits
@@ -125,7 +125,7 @@ def _tightest(blanks: Blanks, state: State) -> int:
 
 
 @inline
-def _hidden_single(blanks: Blanks, state: State, depth: int) -> int:
+def _hidden_single(blanks: Blanks, pool: Pool, state: State, depth: int) -> int:
     """When all numbers must be used: the only blank that fits some number, _DEAD_END if none does, or _NONE."""
     for word in range(len(state.left)):
         if state.left[word] & ~state.cover[0, word]:
@@ -133,9 +133,10 @@ def _hidden_single(blanks: Blanks, state: State, depth: int) -> int:
     for word in range(len(state.left)):
         lonely = state.left[word] & ~state.cover[1, word]
         if lonely:
-            state.untried[depth, word] = lonely & -lonely
+            lowest_bit = lonely & -lonely
+            state.untried[depth, word] = lowest_bit
             for home in range(len(state.ranks)):
-                if state.ranks[home] < 0 and _domain(blanks, state, home, word) & lonely & -lonely:
+                if state.ranks[home] < 0 and _domain(blanks, pool, state, home, word) & lowest_bit:
                     return home
     return _NONE
 
@@ -151,14 +152,14 @@ def _choose(blanks: Blanks, pool: Pool, state: State, depth: int) -> int:
             return _DEAD_END
     for word in range(len(state.left)):
         state.cover[0, word] = state.cover[1, word] = state.untried[depth, word] = 0
-    blank = _tightest(blanks, state)
+    blank = _tightest(blanks, pool, state)
     if blank < 0:
         return blank
-    home = _hidden_single(blanks, state, depth) if pool.uses_all else _NONE
+    home = _hidden_single(blanks, pool, state, depth) if pool.uses_all else _NONE
     if home != _NONE:
         return home
     for word in range(len(state.left)):
-        state.untried[depth, word] = _domain(blanks, state, blank, word)
+        state.untried[depth, word] = _domain(blanks, pool, state, blank, word)
     return blank
 
 

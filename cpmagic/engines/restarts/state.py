@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cpmagic.analysis.blanks import Blanks
-from cpmagic.numbers import Ints
+from cpmagic.analysis.blanks import Blanks, Mask
+from cpmagic.numbers import Ints, Numbers
 
 
 class Pool(NamedTuple):
@@ -16,6 +16,7 @@ class Pool(NamedTuple):
     buckets: Ints
     shift: int
     uses_all: bool
+    domains: Ints  # for each blank, the bitset of numbers that conditions allow it
 
 
 class State(NamedTuple):
@@ -34,20 +35,31 @@ class State(NamedTuple):
     path: Ints  # and the blank to try them in
 
 
-def make_pool(values: Ints, uses_all: bool) -> Pool:
+def _bitsets(members: Mask) -> Ints:
+    """Rows of truth values as rows of words."""
+    padded = np.zeros((len(members), 64 * ((members.shape[1] + 63) // 64)), bool)
+    padded[:, : members.shape[1]] = members
+    return np.packbits(padded, axis=1, bitorder="little").view("<i8").astype(np.int64)
+
+
+def make_pool(values: Ints, uses_all: bool, allowed: list[Numbers | None]) -> Pool:
+    """`allowed` has each blank's numbers, or None where any will do."""
+    domains = np.full((len(allowed), (len(values) + 63) // 64), -1)
+    for blank, numbers in enumerate(allowed):
+        if numbers is not None:
+            domains[blank] = _bitsets(numbers.copies_of(values)[None] > 0)[0]
     span = int(values[-1] - values[0])
     shift = (span >> 16).bit_length()
     buckets = np.searchsorted(values, values[0] + (np.arange((span >> shift) + 1) << shift))
-    return Pool(values, buckets, shift, uses_all)
+    return Pool(values, buckets, shift, uses_all, domains)
 
 
 def empty_state(blanks: Blanks, copies: Ints, weights: NDArray[np.float64]) -> State:
     size, counts, words = len(blanks.cells), np.diff(blanks.starts), (len(copies) + 63) // 64
-    left = np.packbits(np.arange(64 * words) < len(copies), bitorder="little").view("<i8")
     return State(
         ranks=np.full(size, -1),
         copies=copies.copy(),
-        left=left.astype(np.int64),
+        left=_bitsets(copies[None] > 0)[0],
         lacks=blanks.lacks.copy(),
         counts=counts,
         weights=weights,

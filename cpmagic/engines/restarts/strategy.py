@@ -9,6 +9,8 @@ from cpmagic.support.run import Run
 
 
 class Strategy(Engine):
+    understands = frozenset({"conditions"})  # some of them: `refusal` says which
+
     def refusal(self, problem: Problem, task: Task) -> str | None:
         return super().refusal(problem, task) or RESTARTS.refusal(problem)
 
