@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+import numpy as np
 import oracle
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,7 @@ from cpmagic import Problem
 from cpmagic.analysis.symmetry import dihedral, stabiliser_chain
 from cpmagic.engines import make_engine
 from cpmagic.engines.cells import layers, remembering
+from cpmagic.support.run import Run
 
 REMEMBERING = "cells:remember=yes"
 
@@ -95,3 +97,20 @@ def test_it_is_chosen_where_it_pays():
 )
 def test_the_whole_group_is_found(problem, size):
     assert stabiliser_chain(problem, range(problem.size)).size == size
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [Problem(4, ["pandiagonal"]), tables(4, 3), Problem(4, givens={(0, 1): 3}, where="r1c1 < r4c4")],
+    ids=str,
+)
+def test_the_ranks_of_a_sample_give_each_square_once(problem):
+    squares = sorted(square.ravel().tolist() for square in cpmagic.squares(problem, "cpsat", workers=1))
+    enumeration = make_engine(REMEMBERING).counting(problem, None)
+    assert sorted(enumeration.squares_at(range(len(squares)), Run()).tolist()) == squares != []
+
+
+def test_a_sample_from_more_squares_than_a_word_can_count():
+    problem = Problem(5, ["free"], numbers="1..9", repeats=True, where="r1c1 + r5c5 = 4")
+    sample = np.array(list(cpmagic.squares(problem, sample=300, workers=1)))
+    assert len(np.unique(sample, axis=0)) == 300 and set(sample[:, 2, 2]) == set(range(1, 10))

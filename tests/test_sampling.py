@@ -63,8 +63,7 @@ def test_the_seed_alone_decides_the_sample(monkeypatch):
     assert one == again != other
 
 
-@pytest.mark.parametrize("strategy", ["cells", "cells:remember=yes"])
-def test_parts_too_large_to_walk_are_narrowed_by_clues(monkeypatch, strategy):
+def test_parts_too_large_to_walk_are_narrowed_by_clues(monkeypatch):
     problem, narrowings = Problem(4, ["pandiagonal"]), []
     narrow = sampling.Sampler._by_one_more_clue
 
@@ -75,7 +74,7 @@ def test_parts_too_large_to_walk_are_narrowed_by_clues(monkeypatch, strategy):
 
     monkeypatch.setattr(sampling, "_LONGEST_WALK", 0)
     monkeypatch.setattr(sampling.Sampler, "_by_one_more_clue", once)
-    assert sorted(drawn(problem, strategy, sample=384)) == sorted(drawn(problem))
+    assert sorted(drawn(problem, "cells", sample=384)) == sorted(drawn(problem))
     assert narrowings
 
 

@@ -56,6 +56,14 @@ class Chain(NamedTuple):
             Constraint.of([(cell, 1), (other, -1)], "<=", -1) for cell, orbit in orbits for other in orbit
         ]
 
+    def move(self, rank: int, cells: int) -> Move:
+        """The move at this rank among `size`."""
+        move = np.arange(cells)
+        for cosets in self.cosets:
+            rank, index = divmod(rank, len(cosets))
+            move = move[cosets[index]]
+        return move
+
     def moves(self, cells: int) -> Moves:
         """The whole group. Look at `size` first."""
         moves = np.arange(cells)[None]

@@ -30,7 +30,6 @@ class Enumeration(ABC):
     """
 
     holds_gil = False  # if so, parallel parts need processes
-    lists = True  # false if its parts can only be counted
 
     def __init__(self, group: Group, parts: int, layout: Layout, cpu_seconds: float) -> None:
         self.problem = group.problem

@@ -11,7 +11,7 @@ from typing import Literal
 
 from cpmagic.analysis.group import LINE_SUM
 from cpmagic.analysis.symmetry import turned_grids
-from cpmagic.engines import AUTO, Task, parse_strategy
+from cpmagic.engines import AUTO, parse_strategy
 from cpmagic.engines.enumeration import Enumeration
 from cpmagic.numbers import Number
 from cpmagic.problem import Cell, Problem, as_problem, cell_index
@@ -21,7 +21,7 @@ from cpmagic.search.choice import Choice, choose
 from cpmagic.search.cluster import dask_executor
 from cpmagic.search.feeding import Submit, feed
 from cpmagic.search.finite import bounded
-from cpmagic.search.job import Job, count_part, count_parts_elsewhere, split
+from cpmagic.search.job import Job, count_part, count_parts_elsewhere
 from cpmagic.search.ledger import Ledger, PartResult
 from cpmagic.search.processes import parallel
 from cpmagic.search.shortcuts import shortcut
@@ -131,15 +131,9 @@ def _tallied(by: object, problem: Problem) -> int | None:
 
 
 class Counting:
-    """A count under way. One thread does it, and another may look at it.
+    """A count under way. One thread does it, and another may look at it."""
 
-    For the task "list", it counts parts that can afterwards be listed.
-    """
-
-    def __init__(
-        self, problem: Problem, strategy: str, run: Run, by: object = None, task: Task = "count"
-    ) -> None:
-        self._task = task
+    def __init__(self, problem: Problem, strategy: str, run: Run, by: object = None) -> None:
         self._cpu_start, self._cpu, self._cpu_due = cpu_seconds(), 0.0, 0.0
         self.by = _tallied(by, problem)
         self._asked, self._bounded = problem, bounded(problem)
@@ -177,9 +171,7 @@ class Counting:
             if begun_by != choice.strategy:
                 choice = choose(self.problem, "count", begun_by)
         self.strategy, start = choice.strategy, self.run.seconds
-        self.enumeration = split(
-            choice.engine, self.problem, self._task, self.by, store.layout if store else None
-        )
+        self.enumeration = choice.engine.counting(self.problem, self.by, store.layout if store else None)
         self.run.stats["build_seconds"] = self.run.seconds - start
         return choice
 
@@ -238,9 +230,9 @@ class Counting:
     def _submitter(self, enumeration: Enumeration, elsewhere: Executor | None, stack: ExitStack) -> Submit:
         run = self.run
         if elsewhere is not None:
-            job = Job.of(enumeration, self.strategy, self._task, self.by)
+            job = Job.of(enumeration, self.strategy, "count", self.by)
             return lambda parts: elsewhere.submit(count_parts_elsewhere, job, parts, run.seed, run.remaining)
-        local = stack.enter_context(parallel(enumeration, self.strategy, self._task, run.workers, self.by))
+        local = stack.enter_context(parallel(enumeration, self.strategy, "count", run.workers, self.by))
         threads = ThreadPoolExecutor(run.workers)
         stack.callback(threads.shutdown, wait=False)
         return lambda parts: threads.submit(lambda: [count_part(local, part, self.by, run) for part in parts])

@@ -8,7 +8,7 @@ import logging
 import math
 import random
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar, runtime_checkable
 
@@ -40,6 +40,13 @@ class _Skipping(Protocol):
 
     def blocks(self, part: int, run: Run) -> Iterator[tuple[int, Callable[[Ints], Batch]]]:
         """For each run of the part's squares: its size, and a function from ranks within it to squares."""
+
+
+@runtime_checkable
+class _Unranking(Protocol):
+    """An enumeration that counts without visiting, and finds the square at a rank by going back over its counts."""
+
+    def squares_at(self, ranks: Sequence[int], run: Run) -> Batch: ...
 
 
 class Sampler:
@@ -83,13 +90,12 @@ class Sampler:
         if counted.only_square is not None:
             return counted.only_square.reshape(1, -1)
         assert counted.enumeration and counted.ledger
-        problem, sizes = counted.problem, counted.ledger.sizes
-        wanted, lists = _deal(ranks, sizes), counted.enumeration.lists
-        walk = sum(within[-1] for within in wanted.values()) if lists else sum(sizes.values())
+        if isinstance(counted.enumeration, _Unranking):
+            return counted.enumeration.squares_at(ranks, self.run)
+        problem, wanted = counted.problem, _deal(ranks, counted.ledger.sizes)
+        walk = sum(within[-1] for within in wanted.values())
         if walk > _LONGEST_WALK * len(ranks) and not isinstance(counted.enumeration, _Skipping):
             return self._by_one_more_clue(problem, ranks)
-        if not lists:
-            return self._at_ranks(self._counted_for_listing(problem), ranks)
         with (
             parallel(counted.enumeration, counted.strategy, "list", self.run.workers) as enumeration,
             ThreadPoolExecutor(self.run.workers) as threads,
@@ -104,16 +110,9 @@ class Sampler:
         found = []
         for number, within in _deal(ranks, sizes).items():
             narrower = problem.replace(givens={**problem.givens, cell: number})
-            if sizes[number] > _LONGEST_WALK * len(within):
-                found.append(self._by_one_more_clue(narrower, within))
-            else:
-                found.append(self._at_ranks(self._counted_for_listing(narrower), within))
+            _finish(counted := Counting(narrower, self.strategy, self.run))
+            found.append(self._at_ranks(counted, within))
         return np.concatenate(found)
-
-    def _counted_for_listing(self, problem: Problem) -> Counting:
-        counting = Counting(problem, self.strategy, self.run, task="list")
-        _finish(counting)
-        return counting
 
 
 def _finish(counting: Counting) -> Count:

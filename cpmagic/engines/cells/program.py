@@ -157,14 +157,19 @@ def make_program(form: Form, order: Sequence[int], fields: Fields) -> Program:
     )
 
 
-def between(program: Program, fields: Fields, start: int, end: int) -> Program:
-    """The search from states at one depth to those at another, each written out with its origin."""
-    stages = program.stages[fields.stage_ending_at(start) : fields.stage_ending_at(end) + 1].copy()
-    outputs = [(word.field, column) for column, word in enumerate(fields.state(end))]
-    outputs.append((PARENT, len(outputs)))
+def between(program: Program, fields: Fields, start: int, end: int, with_cells: bool) -> Program:
+    """The search from states at one depth to those at another.
+
+    It writes out each state's words, then its origin and then, if asked, the cells between.
+    """
+    first, last = fields.stage_ending_at(start), fields.stage_ending_at(end)
+    words = fields.state(end)
+    outputs: list[list[Row]] = [[] for _ in range(first, last + 1)]
+    outputs[-1] += [(word.field, column) for column, word in enumerate(words)]
+    outputs[0].append((PARENT, len(words)))
+    for column, place in enumerate(range(start, end) if with_cells else (), len(words) + 1):
+        outputs[fields.stage_of[place] - first].append((fields.first_cell + place, column))
+    stages = program.stages[first : last + 1].copy()
     stages[0] = 0
-    stages["outputs"] = stages["outputs_end"] = 0
-    stages[0]["outputs"], stages[0]["outputs_end"] = len(outputs) - 1, len(outputs)
-    if len(stages) > 1:
-        stages[-1]["outputs_end"] = len(outputs) - 1
-    return program._replace(stages=stages, outputs=np.array(outputs, layout.OUTPUT))
+    stages["outputs"], stages["outputs_end"] = zip(*_slices(outputs), strict=True)
+    return program._replace(stages=stages, outputs=_joined(outputs, layout.OUTPUT))

@@ -8,13 +8,13 @@ for Burnside's lemma. A count's *head*, down to one of its cuts, is made once an
 import math
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cpmagic.analysis.automorphisms import MAX_ORDER
+from cpmagic.analysis.automorphisms import MAX_ORDER, Chain
 from cpmagic.analysis.constraints import Constraint
 from cpmagic.analysis.form import normal_form
 from cpmagic.analysis.group import LINE_SUM
@@ -27,7 +27,7 @@ from cpmagic.engines.cells.search import Search
 from cpmagic.engines.enumeration import PART_SECONDS, Emit, Enumeration, Layout
 from cpmagic.numbers import Ints
 from cpmagic.problem import Problem
-from cpmagic.result import Tally
+from cpmagic.result import Batch, Tally
 from cpmagic.support.errors import LimitError
 from cpmagic.support.run import Run
 
@@ -62,14 +62,14 @@ class _Question(NamedTuple):
     breaks_symmetry: bool
 
 
-def _broken(question: _Question, order: tuple[int, ...]) -> tuple[Plan, int]:
-    """The plan with the symmetry broken, and the squares that each of its grids stands for."""
+def _broken(question: _Question, order: tuple[int, ...]) -> tuple[Plan, Chain]:
+    """The plan with the symmetry broken, and the group that takes each of its grids to different squares."""
     problem, by, breaks_symmetry = question
     plan = make_plan(problem, order)
     if not (problem.distinct and breaks_symmetry):
-        return plan, 1
+        return plan, Chain([], [])
     chain = stabiliser_chain(problem, order, [] if by in (None, LINE_SUM) else [by])
-    return replace(plan, form=plan.form.adding(chain.breaking)), chain.size
+    return replace(plan, form=plan.form.adding(chain.breaking)), chain
 
 
 def _label(problem: Problem, by: int | None) -> Constraint:
@@ -130,8 +130,8 @@ class _Count:
             structure = Structure(problem)
             layouts = (_planned(question, order, structure) for order in structure.orders())
             layout = min(layouts, key=lambda each: each["seconds"])
-        plan, self._weight = _broken(question, tuple(layout["order"]))
-        self._label = _label(problem, by)
+        plan, self._chain = _broken(question, tuple(layout["order"]))
+        self._problem, self._label = problem, _label(problem, by)
         self._highest = problem.numbers.high * (problem.order if by == LINE_SUM else 1)
         search = Search(plan, find_group(problem, "none").along(plan.order), self._label)
         if search.unchecked:  # a sum that only whole squares could be checked against
@@ -139,7 +139,7 @@ class _Count:
         self._layers = Layers(search, layout["cuts"])
         self._head = self._layers.depths.index(layout["head"])
         self.parts: int = layout["parts"]
-        self.layout = layout | {"states": self._layers.digest(self._head), "weight": self._weight}
+        self.layout = layout | {"states": self._layers.digest(self._head), "weight": self._chain.size}
         self._dealt: list[Ints] | None = None  # the head's states for each part, if they fit in memory
         self._lock = threading.Lock()
 
@@ -165,10 +165,19 @@ class _Count:
         """The part's squares for each value of the label. They fall short once `run` is stopped."""
         squares: Counter[int] = Counter()
         for states in self._layers.follow(self._shares(part, run), self._head, None, run):
-            for state in states.tolist():
-                value = self._highest - self._layers.search.lack_of_label(state)
-                squares[value] += self._weight * self._layers.grids(state)
+            for state, grids in zip(states.tolist(), self._layers.grids(states).tolist(), strict=True):
+                squares[self._highest - self._layers.search.lack_of_label(state)] += self._chain.size * grids
         return squares
+
+    def squares_at(self, ranks: Sequence[int], run: Run) -> Batch:
+        grids, moves = zip(*(divmod(rank, self._chain.size) for rank in ranks), strict=True)
+        problem = self._problem
+        squares = np.zeros((len(ranks), problem.size), np.int64)
+        squares[:, problem.givens.cells] = problem.givens.numbers
+        squares[:, self.layout["order"]] = self._layers.grids_at(grids, run)
+        return np.take_along_axis(
+            squares, np.array([self._chain.move(move, problem.size) for move in moves]), 1
+        )
 
 
 def _symmetric(problem: Problem) -> Iterator[tuple[Problem, int]]:
@@ -186,8 +195,6 @@ def _symmetric(problem: Problem) -> Iterator[tuple[Problem, int]]:
 class Remembering(Enumeration):
     """The parts of the count itself, and after them those of the counts for Burnside's lemma."""
 
-    lists = False
-
     def __init__(
         self, problem: Problem, by: int | None, breaks_symmetry: bool, layout: Layout | None
     ) -> None:
@@ -202,6 +209,10 @@ class Remembering(Enumeration):
         layouts = [count.layout for count in self._counts]
         seconds = math.fsum(each["seconds"] for each in layouts)
         super().__init__(find_group(problem, "none"), self._ends[-1], {"counts": layouts}, seconds)
+
+    def squares_at(self, ranks: Sequence[int], run: Run) -> Batch:
+        """For a sample: the squares at these ranks among them all, in an order of this class's own."""
+        return self._counts[0].squares_at(ranks, run)
 
     def search(self, part: int, run: Run, emit: Emit) -> bool:
         raise NotImplementedError("a count by remembering meets no whole squares")

@@ -99,16 +99,16 @@ class Search:
             run.stats["nodes"] += nodes
             yield out[:found]
 
-    def segment(self, start: int, end: int) -> Segment:
+    def segment(self, start: int, end: int, with_cells: bool = False) -> Segment:
         fields = [word.field for word in self.fields.state(start)]
         masks = np.array([word.mask for word in self.fields.state(end)], np.int64)
-        return Segment(between(self._program, self.fields, start, end), fields, masks)
+        return Segment(between(self._program, self.fields, start, end, with_cells), fields, masks)
 
     def reached(self, segment: Segment, states: Ints, run: Run) -> Iterator[tuple[Ints, Ints]]:
-        """Yields some of these states, and states that they lead to, each followed by its origin among them."""
+        """Yields some of these states, and states that they lead to, as `between` writes them."""
         stages, words, (_, fields, width) = len(segment.program.stages), len(segment.masks), self._shape
         state = State(_aligned((stages, fields, width)), np.zeros(stages, np.int64), np.zeros((0, 0)))
-        out, root = np.empty((8 * width, words + 1), np.int64), state.blocks[0]
+        out, root = np.empty((8 * width, len(segment.program.outputs)), np.int64), state.blocks[0]
         for start in range(0, len(states), width):
             origins = states[start : start + width]
             root[segment.fields, : len(origins)] = origins[:, : len(segment.fields)].T

@@ -82,3 +82,10 @@ def shares(rows: Ints, words: int, parts: int, out: Ints) -> None:
     """Deal the states out to so many parts, by their words alone."""
     for row in range(len(rows)):
         out[row] = (_hashed(rows, row, words) >> 32 & 0x7FFFFFFF) % parts
+
+
+@lean_kernel
+def look_up(table: Merged, states: Ints, words: int, out: Ints) -> None:
+    """The row of each state in the table, or `EMPTY`."""
+    for state in range(len(states)):
+        out[state] = table.places[_place(table, states, state, words)]
