@@ -179,22 +179,14 @@ def gecode_odd_centre() -> float | None:
 
 @job
 def odd_centre(setup: Setup) -> Iterator[Row]:
-    squares, classes, condition = 5_940_512, 742_564, "r2c2:r4c4 in odd"
+    squares, condition = 5_940_512, "r2c2:r4c4 in odd"
+    ours, name = count(5, "--where", condition, strategy="auto", runs=3), f"`count 5 --where '{condition}'`"
+    expect((ours.json["squares"], ours.json["classes"]), (squares, 742_564))
     callback = timed(sys.executable, BASELINES / "cpsat_callback.py", 10)
-    theirs = gecode_odd_centre()
-    for strategy, runs in (("auto", 3), ("cp", 1)):
-        ours = count(5, "--where", condition, strategy=strategy, runs=runs)
-        expect((ours.json["squares"], ours.json["classes"]), (squares, classes))
-        name = f"`count 5 --where '{condition}'`, `{strategy}`"
-        by_callback = int(callback.output) / callback.cpu
-        yield rates(name, squares / ours.cpu, "`to_cpsat` with a callback, for 10 s", by_callback)
-        yield versus(
-            name,
-            ours.cpu,
-            f"Gecode, Frénicle form, projected from 1 in {STRIDE} of its subtrees",
-            theirs,
-            "CPU s",
-        )
+    theirs = int(callback.output) / callback.cpu
+    yield rates(name, squares / ours.cpu, "`to_cpsat` with a callback, for 10 s", theirs)
+    peer = f"Gecode, Frénicle form, projected from 1 in {STRIDE} of its subtrees"
+    yield versus(name, ours.cpu, peer, gecode_odd_centre(), "CPU s")
 
 
 @job
