@@ -194,7 +194,7 @@ def _larger(group: Group, moves: Moves, mirror: Move | None) -> Group:
 def _from_families(problem: Problem) -> Group:
     best = find_group(problem, "dihedral")
     for family in families(problem.order) if _worth_searching(problem) else ():
-        mirrors = _keeping(problem, family, mirrored=True) if _may_complement(problem) else []
+        mirrors = _keeping(problem, family, mirrored=True) if _may_complement(problem) else family[:0]
         best = _larger(best, _keeping(problem, family), next(iter(mirrors), None))
     return best
 

@@ -204,7 +204,9 @@ class Numbers:
 
     def __contains__(self, value: Number) -> bool:
         own = value * self.scale
-        return own % 1 == 0 and abs(int(own)) <= MAX_MAGNITUDE and bool(self._copies_of(np.array([int(own)]))[0])
+        return (
+            own % 1 == 0 and abs(int(own)) <= MAX_MAGNITUDE and bool(self._copies_of(np.array([int(own)]))[0])
+        )
 
     def _key(self) -> object:
         return np.concatenate([self.lows, self.highs, self.copies]).tobytes(), self.scale

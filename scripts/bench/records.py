@@ -57,7 +57,11 @@ def long_cases(setup: Setup):
 def further_counts(setup: Setup):
     _warm_up()
     for arguments in FURTHER:
-        count = cpmagic("count", *arguments.split(), "--time-limit", TRIAL_SECONDS, "--json", codes=(0, 3)).json
+        count = cpmagic(
+            "count", *arguments.split(), "--time-limit", TRIAL_SECONDS, "--json", codes=(0, 3)
+        ).json
         done, parts = count["parts_done"], count["parts"]
         projected = seconds(count["cpu_seconds"] * parts / done / 3600, "CPU h") if done else "unknown"
-        yield Row(f"`count {arguments}`, projected from {done:,} of {parts:,} parts in {TRIAL_SECONDS} s", projected)
+        yield Row(
+            f"`count {arguments}`, projected from {done:,} of {parts:,} parts in {TRIAL_SECONDS} s", projected
+        )

@@ -133,9 +133,10 @@ def make_program(form: Form, order: Sequence[int], fields: Fields) -> Program:
     holes = [[term.slot for term in own if term.is_last and term.sum.relation == "!="] for own in terms]
     numbers = [_numbers(form, cell, fields) for cell in order]
     allowed = [runs for _, runs in numbers]
+    own_slices = zip(_slices(bounding), _slices(updates), _slices(holes), _slices(allowed), strict=True)
     steps = [
         (fields.first_cell + place, *numbers[place][0], *chain(*slices))
-        for place, slices in enumerate(zip(*map(_slices, (bounding, updates, holes, allowed)), strict=True))
+        for place, slices in enumerate(own_slices)
     ]
     own_steps = list(pairwise([*fields.starts, len(order)]))
     stages = zip(own_steps, _slices(carried), _slices(opened), _slices(pairs), own_steps, strict=True)

@@ -139,7 +139,7 @@ class _Count:
         self._layers = Layers(search, layout["cuts"])
         self._head = self._layers.depths.index(layout["head"])
         self.parts: int = layout["parts"]
-        self.layout = layout | {"states": self._layers.digest(self._head), "weight": self._chain.size}
+        self.layout: Layout = layout | {"states": self._layers.digest(self._head), "weight": self._chain.size}
         self._dealt: list[Ints] | None = None  # the head's states for each part, if they fit in memory
         self._lock = threading.Lock()
 
