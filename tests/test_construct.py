@@ -25,7 +25,7 @@ def test_every_order_up_to_200():
         sums = {*square.sum(0), *square.sum(1), square.trace(), square[::-1].trace()}
         assert sums == {n * (n * n + 1) // 2}
         assert np.array_equal(np.sort(square, axis=None), np.arange(1, n * n + 1))
-        assert answer.strategy == ("cpsat" if n <= 5 else "construct")
+        assert answer.strategy == ("elimination" if n == 1 else "cpsat" if n <= 5 else "construct")
 
 
 @pytest.mark.parametrize(

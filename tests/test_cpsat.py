@@ -144,9 +144,14 @@ def test_every_safe_parameter_keeps_the_count_at_its_extremes():
 
 
 @pytest.mark.parametrize("job", [cpmagic.count, cpmagic.solve])
-@pytest.mark.parametrize(
-    "option", ["fill_tightened_domains_in_response=true", "cut_max_active_count_value=0"]
-)
+@pytest.mark.parametrize("option", ["use_pb_resolution=true", "cut_max_active_count_value=0"])
 def test_parameters_not_known_to_be_safe_are_refused(job, option):
     with pytest.raises(InputError, match="not known to be safe"):
         job(CORNER, f"cpsat-plain:{option}")
+
+
+def test_other_switches_are_for_one_square_only():
+    strategy = "cpsat-plain:fill_tightened_domains_in_response=true"
+    assert cpmagic.solve(CORNER, strategy, workers=1).status == "found"
+    with pytest.raises(UnsupportedError, match="could lose solutions"):
+        cpmagic.count(CORNER, strategy)

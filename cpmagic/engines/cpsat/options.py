@@ -1,7 +1,8 @@
 """The CP-SAT parameters that users may set.
 
 Of CP-SAT's three hundred parameters, some lose solutions while reporting success, and some values abort the
-process. No list of those could be complete, so only these are let through. The tests try each at its extremes.
+process. No list of those could be complete, so a count takes only those in `SAFE`, which the tests try at their
+extremes. One square is verified, so its search may also set most truth values and named choices.
 """
 
 import re
@@ -73,23 +74,30 @@ SAFE: dict[str, tuple[float, float] | None] = {
     "log_search_progress": None,
 }
 
-# These may drop or repeat solutions, or end the search early, which does no harm when one square is wanted.
+# These numbers may drop or repeat solutions, or end the search early, which does no harm when one square is wanted.
 FOR_ONE_SQUARE: dict[str, tuple[float, float] | None] = {
     "num_workers": (0, 64),
     "num_search_workers": (0, 64),
-    "interleave_search": None,
-    "use_feasibility_jump": None,
-    "stop_after_first_solution": None,
-    "keep_all_feasible_solutions_in_presolve": None,
     "max_time_in_seconds": (0, float("inf")),
     "max_deterministic_time": (0, float("inf")),
     "max_number_of_conflicts": (0, 2**62),
 }
+# These switches crash, write files, leave constraints out, cannot be trusted for a proof, or never answer.
+_HARMFUL = re.compile(
+    r"debug_\w+|\w+_[dl]rat_\w+|disable_constraint_expansion|fix_variables_to_their_hinted_value|use_pb_resolution"
+    r"|instantiate_all_variables|enumerate_all_solutions|stop_after_(presolve|root_propagation)|use_\w+_only"
+    r"|use_(probing|shared_tree)_search"
+)
 _AS_WHEN_COUNTING = {
     "num_workers": "1",
     "num_search_workers": "1",
     "keep_all_feasible_solutions_in_presolve": "true",
 }
+
+
+def _is_harmless_switch(key: str) -> bool:
+    field = SatParameters.DESCRIPTOR.fields_by_name[key]
+    return field.type in (field.TYPE_BOOL, field.TYPE_ENUM) and not _HARMFUL.fullmatch(key)
 
 
 def _parsed(key: str, value: str) -> Any:
@@ -108,13 +116,13 @@ def check_parameters(parameters: Mapping[str, str], own_options: Iterable[str]) 
         if key not in SatParameters.DESCRIPTOR.fields_by_name:
             choices = ", ".join([*own_options, "CP-SAT's parameters"])
             raise InputError(f"unknown strategy option {quoted(key)}; the choices are {choices}")
-        if key not in ranges:
+        if key not in ranges and not _is_harmless_switch(key):
             raise InputError(
                 f"the CP-SAT parameter {key} is not known to be safe, and some lose solutions or crash; "
                 "docs/strategies.md lists those that can be set"
             )
         value = _parsed(key, text)
-        if (ends := ranges[key]) and not ends[0] <= value <= ends[1]:
+        if (ends := ranges.get(key)) and not ends[0] <= value <= ends[1]:
             raise InputError(f"{key} must be from {ends[0]:,} to {ends[1]:,}, not {quoted(text)}")
 
 
