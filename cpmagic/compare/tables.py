@@ -140,6 +140,8 @@ def sweep_tables(race: Race) -> list[Table]:
         for options, runs in sweep:
             row = standings[runs[0].strategy]
             figure = seconds_text(row.par2) if row.solved else _outcome_or_rate(runs)
+            if 0 < row.solved < row.runs:
+                figure += f" ({row.solved}/{row.runs})"
             cells.setdefault(tuple(options[key] for key in down), {})[options[across]] = figure
         if len(cells) == len(sweep):  # one figure a row: these were picked, not swept
             continue

@@ -48,6 +48,10 @@ class MiniZincEnumeration(CellEnumeration):
         self.part_seconds = 2.0 if options["split"] == "yes" else math.inf
         by_rows = find_group(problem, options["symmetry"]).order if self._order == "rows" else None
         super().__init__(problem, options["symmetry"], layout, by_rows)
+        if self._order == "plan":  # the order is chosen so that these equations force cells early
+            numbers = problem.numbers
+            fitting = (each for each in self.plan.implied if each.magnitude(numbers) <= GECODE_LARGEST)
+            self.form = self.form.adding(fitting)
 
     def search(self, part: int, run: Run, emit: Emit) -> bool:
         form = self.form_of(part)
