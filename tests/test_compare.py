@@ -316,3 +316,9 @@ def test_a_generated_folder_is_raced_against_its_expected_results(cli, tmp_path)
     race = compare.race(tmp_path, "cp", "count")
     assert race.agree and sorted(run.squares for run in race.runs) == [0, 0, 1, 1]
     assert all(run.expected_status for run in race.runs)
+
+
+def test_an_optimum_is_checked_against_the_model(tmp_path):
+    (model := tmp_path / "best.toml").write_text('order = 3\nmaximize = "r1c1"\n[expected]\nobjective = 9\n')
+    (disagreement,) = compare.race(model, "cp", seeds=1).disagreements
+    assert "an optimum of 9 (the model's expected result) against an optimum of 8 (cp)" in disagreement

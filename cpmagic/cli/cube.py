@@ -129,8 +129,8 @@ def command(
 
 
 def _square_search(source: str) -> _SquareSearch:
-    from cpmagic.analysis.parts import Tree
-    from cpmagic.analysis.plan import best_order, make_plan
+    from cpmagic.analysis.plan import best_order
+    from cpmagic.analysis.rivals import tree_along
     from cpmagic.analysis.symmetry import find_group
     from cpmagic.formats.load import load
     from cpmagic.search.finite import finite
@@ -140,7 +140,7 @@ def _square_search(source: str) -> _SquareSearch:
         raise LimitError(f"--square stops at order {_LARGEST_SQUARE}")
     group = find_group(finite(problem), "full")
     order = best_order(group)
-    tree = Tree(make_plan(group.problem, order), group.along(order))
+    tree = tree_along(group, order)
     if tree.nodes > _MOST_NODES_WALKED:
         two_figures = [round(float(f"{width:.2g}")) for width in tree.widths if width]
         return _SquareSearch(str(problem), two_figures, exact=False)

@@ -246,6 +246,7 @@ def _record(start: _Start, fields: dict[str, Any], plan: Race) -> Record:
         expected_status=expected.status,
         expected_squares=expected.squares,
         expected_classes=expected.classes,
+        expected_objective=expected.objective,
         goal=goal(start.model.problem) if plan.task == "solve" else None,
         spec=start.contender.spec,
         problem_digest=digest(start.model.problem),
