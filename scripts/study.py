@@ -19,7 +19,7 @@ from cpmagic.compare import Race
 from cpmagic.compare.markup import markdown_table
 from cpmagic.compare.notes import machine_text
 from cpmagic.compare.tables import Table, standings_table, sweep_tables, tests_table
-from cpmagic.compare.wording import count_text, seconds_text
+from cpmagic.support.wording import count_text, seconds_text
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 PAGE = DOCS / "study.md"

@@ -14,6 +14,7 @@ from cpmagic.cli.options import problem_options
 from cpmagic.cli.tables import rendered
 from cpmagic.support.errors import InputError, Interrupted
 from cpmagic.support.files import check_destination
+from cpmagic.support.wording import plural, seconds_text
 
 if TYPE_CHECKING:
     from rich.table import Table as RichTable
@@ -85,7 +86,8 @@ def command(
     can stand in place of the problems, to be merged, shown, converted or plotted again.
     """
     from cpmagic import compare
-    from cpmagic.compare import entries, storage
+    from cpmagic.compare import entries
+    from cpmagic.formats.folder import is_saved_race
     from cpmagic.support.plotting import plot_format
 
     if as_json and as_markdown:
@@ -97,7 +99,7 @@ def command(
         plot_format(picture)
     settings = {key: value for key, value in settings.items() if value not in (None, ())} | overrides
     interrupted = False
-    if any(map(storage.is_saved_race, sources)):
+    if any(map(is_saved_race, sources)):
         race = _reopened(sources, settings, output, fresh)
     else:
         try:
@@ -118,9 +120,10 @@ def _reopened(paths: tuple[str, ...], settings: dict[str, Any], output: str | No
     """Saved races as one, cut down to the strategies that are named, and saved again."""
     from cpmagic import compare
     from cpmagic.compare import resuming, storage
+    from cpmagic.formats.folder import is_saved_race
 
     chosen = settings.pop("strategies", ())
-    if settings or not all(map(storage.is_saved_race, paths)):
+    if settings or not all(map(is_saved_race, paths)):
         raise InputError(
             "saved results cannot go with problems, or with options for a race; "
             "to add runs to them, name the problems and give the file to -o"
@@ -186,8 +189,6 @@ def _report(race: "Race", every_run: bool) -> str:
 
 
 def _latest(race: "Race") -> str:
-    from cpmagic.compare.wording import plural, seconds_text
-
     if len(race.runs) > race.resumed:
         run = race.runs[-1]
         what = f"{run.strategy} on {run.problem}, seed {run.seed}"

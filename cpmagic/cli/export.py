@@ -12,6 +12,7 @@ from cpmagic.cli.options import problem_argument, problem_options
 from cpmagic.formulas.encodings import ENCODINGS
 from cpmagic.support.errors import InputError
 from cpmagic.support.files import check_destination
+from cpmagic.support.wording import plural
 
 _CONTRADICTION = (
     "is a plain contradiction: the translation saw that there is no square, so no solver is tested."
@@ -67,7 +68,7 @@ def command(source: str, overrides: dict[str, Any], output: str | None, as_json:
     elif options["parts"] is None:
         note(f"Wrote {size} ({how}){f' to {output}' if output else ''}.")
     else:
-        note(f"Wrote {len(done.files):,} formulas of at most {size} ({how}) to {output}.")
+        note(f"Wrote {plural(len(done.files), 'formula')} of at most {size} ({how}) to {output}.")
         if len(done.files) < options["parts"]:
             note(f"The problem does not split into {options['parts']:,} parts.")
     if done.contradiction:
@@ -87,8 +88,7 @@ def _export_folder(
     if as_json:
         print_json(manifest)
     else:
-        count = len(manifest["formulas"])
-        note(f"Wrote {count:,} {'formula' if count == 1 else 'formulas'} and {MANIFEST} to {output}.")
+        note(f"Wrote {plural(len(manifest['formulas']), 'formula')} and {MANIFEST} to {output}.")
     for entry in manifest["formulas"]:
         if entry["contradiction"]:
             note(f"{entry['file']} {_CONTRADICTION}")

@@ -12,6 +12,7 @@ from cpmagic.cli import DONE, INTERRUPTED, STOPPED
 from cpmagic.cli.common import json_option, note, print_json, progress_bar, seed_option, time_limit_option
 from cpmagic.cli.options import problem_argument, problem_options
 from cpmagic.support.errors import InputError, TimeLimitError
+from cpmagic.support.wording import plural
 
 if TYPE_CHECKING:
     from cpmagic.search.generation import Puzzle
@@ -77,11 +78,11 @@ def command(
         _show(made, answers)
     if files:
         places = " and ".join(map(str, files)) if _is_sheet(str(output)) else output
-        note(f"Wrote {len(made):,} {'puzzle' if len(made) == 1 else 'puzzles'} to {places}.")
+        note(f"Wrote {plural(len(made), 'puzzle')} to {places}.")
     if refusal:
         raise refusal
     if code != DONE:
-        note(f"Stopped after {len(made):,} of {options['count']:,} puzzles.")
+        note(f"Stopped after {len(made):,} of {plural(options['count'], 'puzzle')}.")
     return code
 
 

@@ -13,6 +13,7 @@ from cpmagic.cli.render import about_fields, fits_terminal, show_square
 from cpmagic.support.errors import InputError, TimeLimitError
 from cpmagic.support.files import Unfinished, check_destination, written_in_place
 from cpmagic.support.progress import duration
+from cpmagic.support.wording import plural
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -157,8 +158,7 @@ def _fields(listing: "Listing", kept: "Path | None") -> dict[str, Any]:
 
 
 def _report(listing: "Listing", code: int, output: str | None, kept: "Path | None") -> None:
-    nouns = ("classes", "class") if listing.classes else ("squares", "square")
-    what = f"{listing.listed:,} {nouns[listing.listed == 1]}"
+    what = plural(listing.listed, "class" if listing.classes else "square")
     if code != DONE:
         outcome = f"Stopped after {what}; there may be more"
     elif listing.complete and not (listing.listed or listing.population):

@@ -1,7 +1,7 @@
 """Showing squares and the answers of `solve`."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cpmagic.cli import DONE, NO, STOPPED
 from cpmagic.cli.common import as_options, console, json_text, note
 from cpmagic.support.progress import duration
+from cpmagic.support.wording import listed
 
 if TYPE_CHECKING:
     from cpmagic.numbers import Number
@@ -117,10 +118,6 @@ def _remedies(solution: "Solution") -> list[str]:
     return [as_options(f"`{argument}`") for argument in solution.remedies]
 
 
-def _listed(words: Sequence[str], conjunction: str) -> str:
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
-
-
 def show_verdict(problem: "Problem") -> None:
     """That there is no square. It can be said before the reason is known."""
     with suppress(BrokenPipeError):
@@ -185,7 +182,7 @@ def _print_found(problem: "Problem", solution: "Solution", how: str, written_to:
     about, where = problem.describe(solution.sum), f" and written to {written_to}" if written_to else ""
     note(f"{about[0].upper()}{about[1:]}. Verified{where} ({how}).")
     if solution.given_up:
-        note(f"It had to give up {_listed(solution.given_up, 'and')} numbers.")
+        note(f"It had to give up {listed(solution.given_up)} numbers.")
     if solution.objective is not None:
         note(standing(problem, solution))
     if solution.optimal is False:
@@ -203,5 +200,5 @@ def _print_why(problem: "Problem", solution: "Solution") -> None:
         print(f"  {condition}")
     if solution.remedies:
         cause = "Each 0 was read as a number" if "blank=0" in solution.remedies else "The numbers rule it out"
-        print(f"{cause}: {_listed(_remedies(solution), 'or')} would give a square.")
+        print(f"{cause}: {listed(_remedies(solution), 'or')} would give a square.")
     sys.stdout.flush()

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from cpmagic.compare.records import Record, grouped
-from cpmagic.compare.wording import plural
+from cpmagic.support.wording import plural
 
 _MODEL = "the model's expected result"
 

@@ -14,7 +14,6 @@ import numpy as np
 
 from cpmagic.analysis.symmetry import LEVELS
 from cpmagic.compare.merging import Names
-from cpmagic.compare.wording import plural
 from cpmagic.engines import AUTO, STRATEGIES, make_engine, parse_strategy
 from cpmagic.engines.cpsat.methods import REFUSALS
 from cpmagic.engines.sat.solvers import SOLVERS
@@ -26,6 +25,7 @@ from cpmagic.formulas.encodings import ENCODINGS
 from cpmagic.problem import Problem
 from cpmagic.result import Square
 from cpmagic.support.errors import InputError, LimitError, quoted
+from cpmagic.support.wording import plural
 
 # A user's own search, called with the problem and the seed.
 OwnSearch = Callable[[Problem, int], Any]

@@ -9,8 +9,8 @@ from typing import Any
 from cpmagic.compare.crosscheck import Claim
 from cpmagic.compare.records import Key, Record
 from cpmagic.compare.results import Race
-from cpmagic.compare.wording import plural
 from cpmagic.support.errors import InputError, quoted
+from cpmagic.support.wording import plural
 
 log = logging.getLogger("cpmagic")
 

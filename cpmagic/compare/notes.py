@@ -1,21 +1,16 @@
 """What a race's tables leave unsaid, in sentences."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from cpmagic.compare.records import Record
 from cpmagic.compare.results import Race
 from cpmagic.compare.significance import LEAST_SAMPLES, UNTESTED_GAP
-from cpmagic.compare.wording import plural, seconds_text
+from cpmagic.support.wording import listed, plural, seconds_text
 
 _CLOCKS_APART = 1.3  # the ratio of wall and CPU time that is worth a warning
 _WAITING = 0.02  # seconds that any run may spend on starting threads and waiting for them
 _HARDWARE = ("processor", "system", "cores", "jobs", "memory_limit_mb")
-
-
-def _listed(things: Iterable[object]) -> str:
-    *rest, last = dict.fromkeys(map(str, things))
-    return f"{', '.join(rest)} and {last}" if rest else last
 
 
 def _clock_warnings(race: Race) -> Iterator[str]:
@@ -30,11 +25,11 @@ def _clock_warnings(race: Race) -> Iterator[str]:
             spread.append(times)
     if waited:
         yield (
-            f"Wall time is well above CPU time for {_listed(waited)}: the machine was busy, or the runs "
+            f"Wall time is well above CPU time for {listed(waited)}: the machine was busy, or the runs "
             "waited. Ranks go by CPU time, but the time limit is wall time."
         )
     if spread:
-        yield f"Wall time is well below CPU time for {_listed(spread)}: the runs used several cores."
+        yield f"Wall time is well below CPU time for {listed(spread)}: the runs used several cores."
 
 
 def _facts(machine: Mapping[str, Any]) -> dict[str, Any]:
@@ -50,7 +45,7 @@ def _differences(race: Race) -> list[str]:
     for run in race.runs:
         if run.solver_version:
             values.setdefault(f"the solver of {run.strategy}", []).append(run.solver_version)
-    return [f"{key} was {_listed(seen)}" for key, seen in values.items() if len(set(seen)) > 1]
+    return [f"{key} was {listed(seen)}" for key, seen in values.items() if len(set(seen)) > 1]
 
 
 def warnings(race: Race) -> list[str]:
@@ -90,7 +85,7 @@ def _what_ran(label: str, runs: Sequence[Record]) -> Iterator[str]:
     settings = [f"{key}={'|'.join(seen)}" for key, seen in values.items()]
     text = f"{spec.partition(':')[0]}:{','.join(settings)}" if settings else spec
     if versions := [run.solver_version for run in runs if run.solver_version]:
-        text += f" ({_listed(versions)})"
+        text += f" ({listed(versions)})"
     if text not in (label, f"{label}()"):
         yield f"{label} ran as {text}."
 
@@ -100,7 +95,7 @@ def _method(race: Race) -> Iterator[str]:
         yield "Strategies that finished no count are ranked by squares a second of CPU time."
     if repeated := [row.strategy for row in race.standings if row.repeats]:
         yield (
-            f"The seed did not change the search of {_listed(repeated)}. "
+            f"The seed did not change the search of {listed(repeated)}. "
             "Those runs are repeats, and differ only by the noise of the machine."
         )
     if any(test.samples < LEAST_SAMPLES for test in race.comparisons):
@@ -109,7 +104,7 @@ def _method(race: Race) -> Iterator[str]:
             f"With fewer, a gap that is ever under {UNTESTED_GAP} times is called a tie."
         )
     for rank in dict.fromkeys(row.rank for row in race.standings if row.tied):
-        tied = _listed(row.strategy for row in race.standings if row.rank == rank)
+        tied = listed(row.strategy for row in race.standings if row.rank == rank)
         yield f"{tied} tie: their ranking is not significant."
 
 

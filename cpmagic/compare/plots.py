@@ -9,12 +9,12 @@ from typing import Any
 from cpmagic.compare.records import Record, grouped, paired_runs
 from cpmagic.compare.results import Race, Standing
 from cpmagic.compare.tables import contenders, heading, outcome
-from cpmagic.compare.wording import count_text, plural
 from cpmagic.problem import Cell
 from cpmagic.result import Count
 from cpmagic.support.errors import InputError, unknown
 from cpmagic.support.files import PathLike
 from cpmagic.support.plotting import figure, line_style, log_scale
+from cpmagic.support.wording import count_text, plural
 
 _BLUE, _GREY = "#3b6ea5", "#777777"
 _SOLID = {"color": _BLUE, "edgecolor": _BLUE}

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from cpmagic.compare.records import Key, Record
 from cpmagic.compare.results import Race
-from cpmagic.compare.storage import RESUMABLE, is_saved_race, load
-from cpmagic.compare.wording import plural
+from cpmagic.compare.storage import RESUMABLE, load
+from cpmagic.formats.folder import is_saved_race
 from cpmagic.formats.text import name_of
 from cpmagic.support.errors import InputError
 from cpmagic.support.files import PathLike
+from cpmagic.support.wording import plural
 
 _WAYS_OUT = "name another file, or give `fresh=True` to replace it"
 _OUT_OF_TIME = ("timeout", "hung")

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import math
-import os
 import platform
 import re
 from collections.abc import Callable
@@ -116,14 +115,6 @@ def save(race: Race, path: PathLike) -> None:
     check_output(path)
     with replacing(path) as stream:
         stream.write(_WRITERS[Path(path).suffix.lower()](race).encode())
-
-
-def is_saved_race(path: PathLike) -> bool:
-    if not os.path.isfile(path):  # noqa: PTH113
-        return False
-    with suppress(OSError), Path(path).open("rb") as stream:
-        return _SETTINGS[0].encode() in stream.read(200).lower()
-    return False
 
 
 def load(path: PathLike) -> Race:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from cpmagic.compare.records import EFFORTS, SIZES, Record, grouped, typical
 from cpmagic.compare.results import Race, Standing
 from cpmagic.compare.significance import Interval, sampled_by
-from cpmagic.compare.wording import count_text, plural, seconds_text
+from cpmagic.support.wording import count_text, plural, seconds_text
 
 DISPUTED = "!"  # in place of a rank
 

@@ -1,7 +1,9 @@
 """Folders of problems, which `generate` fills and `export` and `compare` take whole."""
 
+import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -24,10 +26,16 @@ def problem_files(folder: PathLike) -> list[Path]:
 
 
 def _holds_problem(path: Path) -> bool:
-    if split_suffix(path)[0].suffix.lower() not in _SUFFIXES or path.name == MANIFEST:
+    suffix = split_suffix(path)[0].suffix.lower()
+    return suffix in _SUFFIXES and path.name != MANIFEST and not is_saved_race(path)
+
+
+def is_saved_race(path: PathLike) -> bool:
+    if not os.path.isfile(path):  # noqa: PTH113
         return False
-    with path.open("rb") as stream:
-        return b"race_format" not in stream.read(200)
+    with suppress(OSError), Path(path).open("rb") as stream:
+        return b"race_format" in stream.read(200).lower()
+    return False
 
 
 def add_models(folder: PathLike, stem: str, texts: Iterable[str]) -> list[Path]:

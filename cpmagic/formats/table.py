@@ -16,6 +16,7 @@ from cpmagic.formats.rows import Line
 from cpmagic.numbers import Ints, Notation
 from cpmagic.support.errors import InputError, LimitError, quoted
 from cpmagic.support.limits import MAX_MAGNITUDE, MAX_ORDER
+from cpmagic.support.wording import plural
 
 TOTAL = r"(?i:totals?|sums?|summe|somme|suma|soma|Σ|∑)"  # the label of a row or column of totals
 
@@ -75,7 +76,7 @@ class Table:
         """The size, as messages say it."""
         first, last = self.lines[0].number, self.lines[-1].number
         span = f"lines {first} to {last} have" if first < last else f"line {first} has"
-        return f"{span} {_some(len(self.lines), 'row')} of {_some(len(self.columns), 'cell')}"
+        return f"{span} {plural(len(self.lines), 'row')} of {plural(len(self.columns), 'cell')}"
 
     def check_cells(self, *faults: int) -> None:
         """Raises for the first cell with one of these codes."""
@@ -86,10 +87,6 @@ class Table:
             place = f"line {self.lines[row].number}, column {self.columns[column] + 1}"
             error = LimitError if fault == HUGE else InputError
             raise error(f"{place}: {quoted(self.texts(row)[column])} {_FAULTS[fault]}")
-
-
-def _some(count: int, thing: str) -> str:
-    return f"{count} {thing}" if count == 1 else f"{count} {thing}s"
 
 
 def check_order(order: int) -> None:
@@ -167,7 +164,7 @@ def read_table(lines: list[Line], separator: str) -> Table:
             _check_row(row, separator)
             hint = "; mark each blank with a dot" if len(row.values) < width and separator.isspace() else ""
             raise InputError(
-                f"line {row.line.number} has {_some(len(row.values), 'cell')}, not {width}{hint}"
+                f"line {row.line.number} has {plural(len(row.values), 'cell')}, not {width}{hint}"
             )
     return _exact(Table(values, [row.line for row in rows], np.arange(width), separator, titles))
 

@@ -92,9 +92,8 @@ def check_models(
     in_projection[projection] = True
     for start in range(0, len(models), _MODELS_A_WORD):
         group = models[start : start + _MODELS_A_WORD]
-        meets = np.zeros(
-            2 * variables + 1, np.uint64
-        )  # one bit a model; negative literals count from the end
+        # One bit a model. Negative literals count from the end.
+        meets = np.zeros(2 * variables + 1, np.uint64)
         for bit, model in enumerate(group):
             meets[_satisfied_literals(model, in_projection)] |= np.uint64(1 << bit)
         sound = 2 ** len(group) - 1

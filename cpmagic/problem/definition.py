@@ -27,6 +27,7 @@ from cpmagic.problem.clues import Cell, Clues, Givens, tidy_unknowns
 from cpmagic.problem.conditions import Condition, ExtraSum, Objective
 from cpmagic.problem.storage import as_arguments, as_data, oldest_format
 from cpmagic.support.errors import InputError, quoted, unknown
+from cpmagic.support.wording import plural
 
 
 @dataclass(frozen=True, init=False)
@@ -356,7 +357,7 @@ class Problem:
             words.append(f"line {'product' if self.multiplicative else 'sum'} {self.spell(line_sum)}")
         for things, name in ((self.givens, "clue"), (self.sums, "extra sum"), (self.where, "condition")):
             if things:
-                words.append(f"1 {name}" if len(things) == 1 else f"{len(things):,} {name}s")
+                words.append(plural(len(things), name))
         return ", ".join(words)
 
 

@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import os
-import secrets
 import shutil
 import tempfile
 from collections import Counter
@@ -41,7 +40,7 @@ from cpmagic.numbers import whole
 from cpmagic.problem import Problem
 from cpmagic.support.compression import split_suffix, writing
 from cpmagic.support.errors import InputError, LimitError, unknown
-from cpmagic.support.files import PathLike
+from cpmagic.support.files import PathLike, draft_beside
 from cpmagic.support.limits import MAX_COUNT_ORDER
 from cpmagic.support.version import __version__
 
@@ -249,7 +248,7 @@ def _new_folder(folder: Path) -> Iterator[Path]:
         target = folder.resolve()
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise InputError(f"{name_of(folder)} is in the way: name a new or empty directory")
-        draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+        draft = draft_beside(target)
         draft.mkdir()
         try:
             yield draft

@@ -61,11 +61,8 @@ class Listing:
         sample: int | None = None,
         progress: Show | bool | None = None,
     ) -> None:
-        self.classes, self.limit, self.sample = (
-            classes,
-            _how_many(limit, "limit"),
-            _how_many(sample, "sample"),
-        )
+        self.classes = classes
+        self.limit, self.sample = _how_many(limit, "limit"), _how_many(sample, "sample")
         if self.sample is not None and self.sample > MAX_SAMPLE:
             raise LimitError(f"a sample of {self.sample:,} is past the limit of {MAX_SAMPLE:,}")
         check_progress(progress)
@@ -78,9 +75,8 @@ class Listing:
         self._plan = shortcut(self.problem, self.bounded, task, strategy) or choose(
             self._finite, task, strategy
         )
-        self.reason = (
-            self._plan.reason if isinstance(self._plan, Solution) else None
-        )  # why there is no square
+        # Why there is no square, where that is known without a search.
+        self.reason = self._plan.reason if isinstance(self._plan, Solution) else None
         self._may_draw = parse_strategy(strategy)[0] == AUTO and self.problem.order >= _DRAWN_ORDER
         self._drawing = Drawing(self._finite)
         self._sampler = None
@@ -204,9 +200,8 @@ class Listing:
                 return self._drawing.impossible
         with parallel(enumeration, strategy, "list", run.workers) as shared:
             self._ledger = Ledger(shared.parts, run)
-            parts = (
-                self._ledger.waiting()
-            )  # shuffled: the first in order are the extreme ones, and often empty
+            # They come shuffled: the first in order are the extreme ones, and often empty.
+            parts = self._ledger.waiting()
             threads = [
                 in_background(lambda: self._drain(shared, parts, strategy)) for _ in range(run.workers)
             ]

@@ -72,6 +72,11 @@ def written_in_place(path: PathLike) -> bool:
     return Path(path).exists() and (not Path(path).is_file() or os.fspath(path).startswith(_DESCRIPTORS))
 
 
+def draft_beside(target: Path) -> Path:
+    """A hidden name under which a file or folder is made, before it takes the target's."""
+    return target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A binary stream that takes the place of `path` only if the block ends without an exception."""
@@ -81,7 +86,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
                 yield stream
             return
         target = Path(path).resolve()
-        draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+        draft = draft_beside(target)
         try:
             with draft.open("xb") as stream:
                 yield stream

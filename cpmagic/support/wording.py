@@ -1,6 +1,7 @@
-"""Times, amounts and counted nouns as a race's tables and notes write them."""
+"""Counted nouns, lists, times and amounts, as messages and tables write them."""
 
 import math
+from collections.abc import Iterable
 
 
 def plural(count: int, noun: str) -> str:
@@ -8,6 +9,12 @@ def plural(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {noun}es" if noun.endswith("s") else f"{count:,} {noun}s"
+
+
+def listed(things: Iterable[object], conjunction: str = "and") -> str:
+    """Such as "a, b and c", with each thing once."""
+    *rest, last = dict.fromkeys(map(str, things))
+    return f"{', '.join(rest)} {conjunction} {last}" if rest else last
 
 
 def seconds_text(seconds: float) -> str:
