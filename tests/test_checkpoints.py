@@ -260,6 +260,19 @@ def test_the_stored_strategy_resumes_after_auto_changes_its_mind(tmp_path, monke
     assert (second.squares, second.strategy, second.resumed) == (7040, "cpsat", first.parts_done)
 
 
+def test_a_checkpoint_cannot_name_a_program_to_run(tmp_path):
+    solver, path = tmp_path / "solver", tmp_path / "theirs.sqlite"
+    solver.write_text(f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
+    solver.chmod(0o755)
+    theirs = checkpoint.Checkpoint(path)
+    theirs.open(FOUR, None, f"sat:binary={solver}", by_auto=False)
+    list(theirs.resume({}, 1))
+    theirs.close(complete=False)
+    with pytest.raises(InputError, match="only with the `strategy` that began it"):
+        cpmagic.count(FOUR, checkpoint=path)
+    assert not (tmp_path / "ran").exists()
+
+
 def test_auto_leaves_the_default_checkpoint_of_a_named_strategy(state_directory, monkeypatch):
     begun()
     let_auto_choose(monkeypatch, "cells")

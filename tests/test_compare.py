@@ -12,7 +12,7 @@ import psutil
 import pytest
 from made_races import made, run
 
-from cpmagic import Interrupted, Problem, compare
+from cpmagic import Interrupted, Problem, compare, count
 from cpmagic.compare.entries import named_problems, named_strategies
 from cpmagic.compare.notes import notes
 
@@ -287,6 +287,12 @@ def test_runs_that_a_seed_cannot_change_are_called_repeats():
     assert race.standings[0].repeats and "(2 repeats," in compare.markdown(race)
     race = compare.race(5, ["construct"], seeds=2)
     assert not race.standings[0].repeats and "(2 seeds," in compare.markdown(race)
+
+
+def test_a_seed_changes_the_search_of_a_cpsat_count():
+    results = [count(4, "cpsat", seed, workers=1, checkpoint=False) for seed in range(3)]
+    assert {each.squares for each in results} == {7040}
+    assert len({(each.stats["conflicts"], each.stats["decisions"]) for each in results}) == 3
 
 
 def test_optima_are_cross_checked_with_a_function_of_ones_own():

@@ -40,6 +40,17 @@ def plugin(tmp_path):
     return tmp_path / "mine.py"
 
 
+@pytest.mark.parametrize("command", ["solve", "list", "export"])
+def test_no_output_replaces_the_plugin(cli, plugin, command):
+    done = cli(command, 3, "--plugin", plugin, "-o", plugin)
+    assert (done.returncode, plugin.read_text()) == (2, SOURCE) and "also uses that file" in done.stderr
+
+
+def test_a_generated_model_records_the_plugin_in_its_command(cli, plugin, tmp_path):
+    assert cli("--plugin", plugin, "generate", 4, "--kind", "stepped", "-o", tmp_path).returncode == 0
+    assert f"--plugin {plugin}" in (tmp_path / "puzzle-01.toml").read_text()
+
+
 def test_every_strategy_counts_the_kind_or_refuses_it(plugin):
     plugins.load_plugin(plugin)
     clues = {(1, 1): 6, (2, 2): 11}

@@ -38,9 +38,10 @@ COMMANDS = {
 DONE, NO, BAD_INPUT, STOPPED, FAULT, INTERRUPTED = 0, 1, 2, 3, 70, 130
 
 
-def _load_plugins(_context: click.Context, _option: click.Parameter, paths: tuple[str, ...]) -> None:
+def _load_plugins(context: click.Context, _option: click.Parameter, paths: tuple[str, ...]) -> None:
     for path in paths:
         load_plugin(path)
+        context.meta.setdefault("plugins", []).append(path)
 
 
 # Every command has it, and so has the group. It is eager, since other options may name what it adds.

@@ -134,6 +134,8 @@ def _command_line() -> str:
         else:
             for each in value if option.multiple else [value]:
                 words += [option.opts[0], str(each)]
+    for path in context.meta.get("plugins", ()):
+        words += ["--plugin", path]
     return shlex.join(words)
 
 

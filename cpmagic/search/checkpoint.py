@@ -16,6 +16,7 @@ from typing import Any
 
 from platformdirs import user_state_path
 
+from cpmagic.engines import parse_strategy
 from cpmagic.engines.enumeration import Layout
 from cpmagic.formats.text import name_of
 from cpmagic.kinds import KINDS, Rules
@@ -52,6 +53,12 @@ def _can_name_a_file(path: PathLike) -> bool:
 def _agrees(stored: dict[str, Any], wanted: dict[str, Any]) -> bool:
     """A job or a layout may have gained keys since an earlier version stored it."""
     return _canonical(stored) == _canonical({key: wanted.get(key) for key in stored})
+
+
+def _names_a_program(strategy: str) -> bool:
+    """Only the user may name one to run, never a file."""
+    name, options = parse_strategy(strategy)
+    return name == "minizinc" or "binary" in options
 
 
 def _job(problem: Problem, by: int | None, strategy: str) -> dict[str, Any]:
@@ -187,6 +194,10 @@ class Checkpoint:
             if not _agrees(job, self.job | {"strategy": job["strategy"]} if any_strategy else self.job):
                 raise self._refusal("is for another job: its problem, strategy or `by` differs")
             if not self._fresh:
+                if job["strategy"] != self.job["strategy"] and _names_a_program(job["strategy"]):
+                    raise self._refusal(
+                        f"resumes only with the `strategy` that began it, {quoted(job['strategy'], 200)}"
+                    )
                 self.job, self.layout, self._stored = job, layout, True
         if self._fresh:
             self._remove()

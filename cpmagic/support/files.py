@@ -17,6 +17,8 @@ PathLike = str | os.PathLike[str]
 
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
+PLUGIN_FILES: set[str] = set()  # once loaded, they are inputs of every job
+
 
 class Unfinished(Exception):
     """Raise it within `replacing` when the file is valid but not whole. It is then `kept` under another name."""
@@ -31,7 +33,7 @@ def check_destination(path: PathLike, *inputs: object) -> None:
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"the output must be a file's name, not {type(path).__name__}")
-    if any(_same_file(path, each) for each in inputs):
+    if any(_same_file(path, each) for each in (*inputs, *PLUGIN_FILES)):
         raise InputError(f"cannot write {path}: this job also uses that file, and it would be overwritten")
     try:
         fault = _why_unwritable(path)

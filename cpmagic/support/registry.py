@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
 from cpmagic.support.errors import InputError, quoted
-from cpmagic.support.files import PathLike
+from cpmagic.support.files import PLUGIN_FILES, PathLike
 
 T = TypeVar("T")
 
@@ -99,6 +99,7 @@ def _run_file(path: str, source: bytes) -> None:
         place = f" at line {lines[-1]}" if lines else ""
         raise InputError(f"the plug-in {quoted(path, 200)} failed{place}: {_worded(error)}") from error
     _files[path] = source
+    PLUGIN_FILES.add(path)
 
 
 def _worded(error: BaseException) -> str:

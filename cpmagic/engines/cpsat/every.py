@@ -1,5 +1,7 @@
 """How CP-SAT looks for every square."""
 
+import random
+
 from ortools.sat.python import cp_model
 
 from cpmagic.analysis.symmetry import find_group
@@ -54,10 +56,14 @@ class PlainEnumeration(CellEnumeration):
     def _model(self) -> tuple[cp_model.CpModel, list[cp_model.IntVar]]:
         return model_of(self.form)
 
-    def search(self, part: int, run: Run, emit: Emit) -> bool:
+    def _model_of_part(self, part: int, seed: int) -> cp_model.CpModel:
         model = self.model.clone()
         for cell, (low, high) in self.bounds(part).items():
             model.add_linear_constraint(self.cells[cell], low, high)
+        return model
+
+    def search(self, part: int, run: Run, emit: Emit) -> bool:
+        model = self._model_of_part(part, run.seed)
         return enumerate_solutions(model, range(self.problem.size), run, emit, self.parameters)
 
 
@@ -72,9 +78,18 @@ class TunedEnumeration(PlainEnumeration):
         tuned = _LEAN if order == "solver" else _LEAN | _FIXED
         by_rows = find_group(problem, symmetry).order if order == "rows" else None
         super().__init__(problem, layout, {**tuned, **parameters}, symmetry, by_rows)
-        if order != "solver":
-            sequence = [self.cells[cell] for cell in self.plan.order]
-            self.model.add_decision_strategy(sequence, cp_model.CHOOSE_FIRST, cp_model.SELECT_MIN_VALUE)
+        self._steered = order != "solver"
+
+    def _model_of_part(self, part: int, seed: int) -> cp_model.CpModel:
+        """CP-SAT's own seed does nothing in a fixed order, so any seed but 0 sends some cells downwards."""
+        model = super()._model_of_part(part, seed)
+        if self._steered:
+            chance = random.Random(seed)
+            for cell in self.plan.order:
+                downwards = seed != 0 and chance.random() < 0.5
+                start = cp_model.SELECT_MAX_VALUE if downwards else cp_model.SELECT_MIN_VALUE
+                model.add_decision_strategy([self.cells[cell]], cp_model.CHOOSE_FIRST, start)
+        return model
 
     def _model(self) -> tuple[cp_model.CpModel, list[cp_model.IntVar]]:
         fitting = (each for each in self.plan.implied if each.magnitude(self.problem.numbers) < LARGEST // 4)
