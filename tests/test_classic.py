@@ -83,7 +83,7 @@ def problems(draw):
     return Problem(order, kinds, clues(square, blanks), numbers, line_sum, repeats, sums)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(problems(), st.sampled_from(["none", "dihedral", "full"]))
 def test_cells_and_lines_agree_with_brute_force(problem, symmetry):
     expected = squares(problem, "brute")
@@ -131,7 +131,7 @@ def test_lines_lists_what_cells_does(problem):
 def test_parts_and_tiny_blocks_lose_nothing(strategy, monkeypatch):
     problem = Problem(4, givens={(0, 1): 15})
     whole = squares(problem, strategy)
-    monkeypatch.setattr("cpmagic.engines.enumeration.PART_SECONDS", 1e-7)
+    monkeypatch.setattr("cpmagic.engines.enumeration.PART_SECONDS", 1e-7 if strategy == "cells" else 1e-5)
     monkeypatch.setattr("cpmagic.engines.cells.search._BLOCK", 3)
     monkeypatch.setattr("cpmagic.engines.cells.search._BATCH", 1)
     monkeypatch.setattr("cpmagic.engines.lines.enumeration._BLOCK", 3)

@@ -162,7 +162,7 @@ def test_progress_true_draws_a_bar(capsys):
 
 def test_a_log_hears_of_long_work(cli, monkeypatch):
     monkeypatch.setattr("cpmagic.cli.common._FIRST_LINE", 0)
-    assert "CPU" in cli("count", 4, "--strategy", "cpsat").stderr
+    assert "CPU" in cli("count", 5, "--strategy", "cpsat", "--workers", 1, "--time-limit", 1.5).stderr
 
 
 @pytest.mark.parametrize("error", [EOFError, ZeroDivisionError])

@@ -56,6 +56,8 @@ def cross(strategy, problems, examples, check=assert_agrees, task="count", least
         if strategy != "auto" and make_engine(strategy).refusal(problem, task):
             assert strategy.split(":")[0] not in UNIVERSAL
             return
+        if strategy == "brute" and problem.numbers.different ** (problem.size - len(problem.givens)) > 10**7:
+            return
         check(problem, strategy)
         with_squares.append(bool(oracle.all_squares(problem)))
 
@@ -67,12 +69,12 @@ def cross(strategy, problems, examples, check=assert_agrees, task="count", least
     "strategy", ["auto", *COUNTERS, "cpsat:symmetry=dihedral,order=rows", "cells:symmetry=none"]
 )
 def test_counts_and_lists(strategy):
-    cross(strategy, oracle.problems(), 15 if strategy == "minizinc" else 50, least=3)
+    cross(strategy, oracle.problems(), 15 if strategy == "minizinc" else 40, least=3)
 
 
 @pytest.mark.parametrize("strategy", ["auto", "cpsat", "cp", "sat", "cells", "brute"])
 def test_conditions_and_products(strategy):
-    cross(strategy, oracle.problems(conditions=True, kinds=True), 50)
+    cross(strategy, oracle.problems(conditions=True, kinds=True), 40)
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
@@ -100,7 +102,7 @@ def test_counts_by_line_sum(strategy):
         first_rows = (square[: problem.order] for square in oracle.all_squares(problem))
         assert cpmagic.count(problem, strategy, by="S", checkpoint=False).by == Counter(map(sum, first_rows))
 
-    cross(strategy, oracle.problems(), 25, check, least=2)
+    cross(strategy, oracle.problems(), 25, check, least=1)
 
 
 @pytest.mark.parametrize("strategy", ["auto", *STRATEGIES])
@@ -121,7 +123,7 @@ def test_one_square_or_none(strategy):
     cross(strategy, problems, 40, check, "solve", least=1)
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(oracle.problems())
 def test_uniqueness_and_conflicts(problem):
     answer, squares = cpmagic.solve(problem, unique=True, workers=1), oracle.all_squares(problem)

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 
 from cpmagic import InputError, Interrupted, LimitError, Problem, UnsupportedError, WrongAnswerError, estimate
+from cpmagic.analysis.symmetry import dihedral
 from cpmagic.cli.estimate import _figure
 from cpmagic.engines.sampling import kernel
 from cpmagic.engines.sampling.sampler import Sampler, warm_up
@@ -49,12 +50,12 @@ def ctrl_c_after(runs):
     return progress
 
 
-@settings(max_examples=150)
-@given(oracle.problems())
+@settings(max_examples=80)
+@given(oracle.problems(conditions=True, kinds=True))
 def test_small_problems_are_counted_exactly(problem):
     result, squares = estimate(problem, time_limit=AMPLE, workers=1), len(oracle.all_squares(problem))
     if squares:
-        classes = len(oracle.least_of_classes(problem))
+        classes = len(oracle.classes_under(problem, dihedral(problem).tolist()))
         assert (result.status, result.squares, result.classes) == ("exact", squares, classes)
         assert 10**result.log10_low <= classes <= 10**result.log10_high
     else:

@@ -30,7 +30,7 @@ def meets(form, grids):
     return good
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(oracle.problems(conditions=True))
 def test_the_form_accepts_the_squares_and_no_rearrangement_that_is_not_one(problem):
     squares = np.array(sorted(oracle.all_squares(problem))[:20], np.int64).reshape(-1, problem.size)

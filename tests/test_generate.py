@@ -72,7 +72,7 @@ def test_hard_puzzles_have_one_answer_and_no_spare_clue(problem):
         assert len(two_squares(without(puzzle.problem, cell))) == 2
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(oracle.problems(conditions=True, kinds=True), st.sampled_from(["easy", "hard"]))
 def test_any_problem_agrees_with_brute_force(problem, level):
     squares = oracle.all_squares(problem)

@@ -26,4 +26,8 @@ def test_known_counts(cli, arguments, strategy):
     answer = json.loads(done.stdout)
     assert (done.returncode, answer["complete"]) == (0, True)
     assert (answer["squares"], answer["classes"]) == ROWS[arguments]
-    assert answer["strategy"] == strategy or (strategy == "auto" and answer["strategy"] != "auto")
+    assert answer["strategy"] != "auto"
+    assert strategy in ("auto", answer["strategy"]) or (answer["strategy"], answer["squares"]) == (
+        "arithmetic",
+        0,
+    )

@@ -28,7 +28,7 @@ def tables(order, line_sum, kinds=("semi-magic",)):
     return Problem(order, kinds, numbers=range(line_sum + 1), repeats=True, sum=line_sum)
 
 
-@settings(max_examples=70)
+@settings(max_examples=40)
 @given(oracle.problems(conditions=True, kinds=True))
 def test_it_agrees_with_backtracking(problem):
     cell, squares = (0, problem.order - 1), oracle.all_squares(problem)

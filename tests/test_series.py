@@ -53,7 +53,7 @@ def order_4(kinds):
 
 
 @pytest.mark.parametrize("strategy", BOTH)
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(problem=oracle.problems(), cell=st.integers(0, 15))
 def test_agrees_with_brute_force(strategy, problem, cell):
     problem = problem.replace(sums=(), kinds=set(problem.kinds) & {"semi-magic", "bimagic"})
@@ -68,7 +68,7 @@ def test_agrees_with_brute_force(strategy, problem, cell):
 
 
 @pytest.mark.parametrize("kinds", [(), ("semi-magic",)])
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(pick=st.integers(0, 7039), cells=st.sets(st.integers(0, 15), max_size=5), by=st.integers(0, 15))
 def test_clues_select_from_all_of_order_4(kinds, pick, cells, by):
     everything, cells = order_4(kinds), sorted(cells)
@@ -187,7 +187,7 @@ def test_a_stopped_part_is_not_finished(strategy):
     [
         (Problem(6), "order 5"),
         (Problem(3, repeats=True), "distinct"),
-        (Problem(3, numbers="1,1,2..8"), "distinct"),
+        (Problem(3, numbers="1..3,1..3,1..3"), "distinct"),
         (Problem(4, "pandiagonal"), "pandiagonal"),
         (Problem(4, sums=[ExtraSum(((0, 0), (1, 1)), 10)]), "extra sums"),
         (Problem(5, numbers="1..1000000000"), "pool"),

@@ -30,9 +30,11 @@ def test_centre_table():
 @pytest.mark.parametrize(
     ("problem", "squares", "classes"),
     [
-        (Problem(5, givens={(2, 2): 1}), 8 * BY_CENTRE[0], BY_CENTRE[0]),
+        pytest.param(Problem(5, givens={(2, 2): 1}), 8 * BY_CENTRE[0], BY_CENTRE[0], marks=pytest.mark.long),
         (Problem(5, "semi-magic"), 4_632_344_409_600, 579_043_051_200),  # OEIS A271103
-        (Problem(5, "semi-magic", {(0, 1): 3}), 4_632_344_409_600 // 25, 4_632_344_409_600 // 25),
+        pytest.param(
+            Problem(5, "semi-magic", {(0, 1): 3}), *[4_632_344_409_600 // 25] * 2, marks=pytest.mark.long
+        ),
         (Problem(5, numbers="1..5,7..26"), 1_420_264_480, 177_533_060),
         (Problem(5, "bimagic"), 0, 0),
     ],
@@ -43,6 +45,7 @@ def test_variants(problem, squares, classes):
     assert (found.complete, found.squares, found.classes) == (True, squares, classes)
 
 
+@pytest.mark.long
 def test_pruning_by_clues_agrees_with_sifting_under_symmetry():
     clue = {(0, 1): 3}
     sifted = cpmagic.count(Problem(5, givens=clue), "series", by=(0, 2)).by

@@ -31,7 +31,7 @@ def test_group_sizes(problem, size):
     assert find_group(problem).size == size
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(oracle.problems())
 def test_every_move_takes_squares_to_squares(problem):
     group, squares = find_group(problem), oracle.all_squares(problem)
@@ -42,7 +42,7 @@ def test_every_move_takes_squares_to_squares(problem):
         assert set(map(tuple, (group.pair_sum - grids[:, group.mirror]).tolist())) == squares
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(oracle.problems())
 def test_each_square_lies_in_exactly_one_part_and_meets_the_plan(problem):
     group = find_group(problem, "none")

@@ -1,37 +1,14 @@
-"""Conditions and objectives: least sums and products, nearest squares, and a count with an odd centre."""
+"""Objectives: least sums and products, and nearest squares."""
 
-import sys
 from collections.abc import Iterator
 
 import numpy as np
-from bench.harness import BASELINES, Row, Setup, cpmagic, expect, gecode, job, seconds, timed
+from bench.harness import Row, Setup, cpmagic, expect, job, seconds
 
 import cpmagic as library
 
 # OEIS A164843, from order 3.
 LEAST_PRIME_SUMS = (177, 120, 233, 432, 733, 1154, 1731, 2470)
-
-_ODD_CENTRE = "constraint forall(i, j in 2..4)(x[i, j] in {2 * k + 1 | k in 0..12});\n"
-_CALLBACK = """
-import cpmagic
-from ortools.sat.python import cp_model
-
-class Counter(cp_model.CpSolverSolutionCallback):
-    squares = 0
-
-    def on_solution_callback(self):
-        self.squares += 1
-
-model, cells = cpmagic.to_cpsat(5)
-for row in cells[1:4]:
-    for cell in row[1:4]:
-        model.add_linear_expression_in_domain(cell, cp_model.Domain.from_values(range(1, 26, 2)))
-solver, counter = cp_model.CpSolver(), Counter()
-solver.parameters.enumerate_all_solutions, solver.parameters.num_workers = True, 1
-solver.parameters.max_time_in_seconds = 10
-solver.solve(model, counter)
-print(counter.squares)
-"""
 
 
 def _least(name: str, wanted: int, *arguments: object) -> Row:
@@ -73,22 +50,3 @@ def nearest(setup: Setup) -> Iterator[Row]:
             proved += bool(answer.optimal)
         name = f"Nearest square to a grid with every cell off by up to 1, order {order}: {proved} of 3 proved"
         yield Row(name, f"{seconds(np.mean(times))}, worst {seconds(max(times))}")
-
-
-@job
-def odd_centre(setup: Setup) -> Iterator[Row]:
-    name = "Count order 5 with an odd centre block"
-    ours = cpmagic("count", 5, "--where", "r2c2:r4c4 in odd", "--json")
-    expect(ours.json["squares"], 5_940_512)
-
-    model = setup.scratch / "odd_centre.mzn"
-    model.write_text(f'include "{BASELINES / "gecode_all.mzn"}";\n{_ODD_CENTRE}')
-    # Neither peer ends within minutes, so rates are compared. They run on one core, and are stopped by the clock.
-    rate, peers = 5_940_512 / ours.cpu, {}
-    if peer := gecode(str(model), 5, "-a", "--time-limit", 20_000, frenicle=True):
-        peers["Gecode's first 20 s, Frénicle form × 8"] = 8 * peer.output.count("----------") / peer.wall
-    callback = timed(sys.executable, "-c", _CALLBACK)
-    peers["`to_cpsat` with a callback, first 10 s"] = int(callback.output) / callback.cpu
-    yield Row(name, seconds(ours.cpu, "CPU s"))
-    for label, theirs in peers.items():
-        yield Row(name, f"{rate:,.0f} squares/CPU s", label, f"{theirs:,.0f} squares/CPU s", theirs / rate)
