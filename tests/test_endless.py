@@ -30,6 +30,7 @@ def top_row(*numbers, **options):
         (Problem(3, numbers="1..", where="r1c1 + r3c3 < 14"), "1..21"),
         (Problem(3, numbers="1..", where="r2c2 in 5,7"), "1..21"),
         (Problem(3, ["multiplicative"], numbers="1..", sum=216), "1..216"),
+        (Problem(3, ["multiplicative"], {(1, 1): 6}, "1..", repeats=True), "1..216"),
         (Problem(3, numbers="any", where="r1c1,r1c2,r2c2 in 1..3"), "-9..12"),
         (Problem(3, numbers="any", sum=15, where=["8 <= r1c1 <= 8", "r1c2 = 1"]), "1..9"),
     ],
@@ -135,3 +136,9 @@ def test_dates():
         date = (day.day, day.month, *divmod(day.year, 100))
         square = cpmagic.solve(top_row(*date), workers=1).square
         assert (tuple(square[0]), square.dtype) == (date, np.int64)
+
+
+def test_a_product_leaves_only_its_divisors_and_only_where_lines_are_ruled():
+    puzzle = Problem(3, ["multiplicative"], {(0, 0): 120, (0, 1): 10, (1, 1): 60})
+    assert window_of_all(puzzle).numbers.size == 7 * 4 * 4  # 60³ = 2⁶ 3³ 5³
+    assert window_of_all(Problem(2, ["multiplicative", "free"], numbers="1..", sum=10)) is None

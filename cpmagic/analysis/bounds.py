@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
-from cpmagic.analysis.forcing import Forcing, forcing
+from cpmagic.analysis.forcing import Forcing, forcing, solved
 from cpmagic.analysis.simplex import ONE, Affine, Polyhedron, combined, constant
 from cpmagic.kinds import PRODUCT
 from cpmagic.numbers import Number
 from cpmagic.problem import Problem
+from cpmagic.problem.definition import root
 
 _MOST_BLANKS = 150  # for the simplex method in fractions
 
@@ -30,19 +31,30 @@ def forced_line_sum(problem: Problem) -> Number | None:
     return constant(facts.line_sum) if facts and facts.consistent else problem.line_sum()
 
 
-def _forced_product(problem: Problem) -> Number | None:
-    """The line product of a multiplicative square, if it is given or some line is full of clues."""
+def forced_product(problem: Problem) -> Number | None:
+    """The product of every row, if the square is multiplicative and its product is given or forced.
+
+    In the logarithms of the cells the rules are sums, so elimination may give the product's from the clues'.
+    """
+    if not problem.multiplicative or "free" in problem.kinds:
+        return None
     if problem.sum is not None:
         return problem.sum
-    clues = problem.givens.by_cell()
-    lines = (
-        cells
+    clues, line = problem.givens.by_cell(), problem.size
+    equations = [
+        combined([*((1, {cell: Fraction(1)}) for cell in cells), (-rules.share, {line: Fraction(1)})])
         for rules in problem.rules()
-        if rules.power == PRODUCT and rules.share == 1
+        if rules.power == PRODUCT
         for cells in rules.cells.tolist()
-    )
-    full = next((cells for cells in lines if all(cell in clues for cell in cells)), None)
-    return None if full is None else math.prod(clues[cell] for cell in full)
+        if sum(cell not in clues for cell in cells) * problem.order <= _MOST_BLANKS
+    ]
+    blanks = {cell for equation in equations for cell in equation} - clues.keys() - {line}
+    exponents = solved(equations, [*sorted(blanks), line]).get(line)
+    if exponents is None:
+        return None
+    degree = math.lcm(*(exponent.denominator for exponent in exponents.values()))
+    power = math.prod(Fraction(clues[cell]) ** int(exponent * degree) for cell, exponent in exponents.items())
+    return math.floor(root(math.floor(power), degree))  # if it is not whole, there is no square to lose
 
 
 def _largest_share(problem: Problem, total: Number, cells: int, least: Number) -> Number:
@@ -69,7 +81,7 @@ def limits(facts: Forcing, least: Number | None) -> list[Affine]:
 def ceiling(problem: Problem, least: Number) -> Ceiling:
     """A bound on the blanks that are not forced, if none of them is below `least`. It is below that if none fits."""
     n, facts = problem.order, forcing(problem)
-    if problem.multiplicative and (product := _forced_product(problem)) is not None:
+    if (product := forced_product(problem)) is not None:
         return Ceiling(product)
     line_sum = None if "free" in problem.kinds else forced_line_sum(problem)
     if line_sum is not None:

@@ -13,12 +13,14 @@ from functools import cached_property
 
 import numpy as np
 
-from cpmagic.analysis.bounds import ceiling, forced_line_sum
+from cpmagic.analysis.bounds import ceiling, forced_line_sum, forced_product
 from cpmagic.analysis.forcing import Forcing, forcing
 from cpmagic.analysis.simplex import ONE, Affine
 from cpmagic.numbers import Number, Numbers
 from cpmagic.numbers.sets import common_scale, multiplied
 from cpmagic.problem import Clues, Problem
+
+_LARGEST_PRODUCT = 10**12  # whose divisors are found by trial
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,18 @@ class Windows:
     @cached_property
     def top(self) -> Number | None:
         return None if self.least is None else ceiling(self.problem, self.least).top
+
+    @cached_property
+    def divisors(self) -> Numbers | None:
+        """The numbers that divide the line product, if that is known and they could fill the grid."""
+        problem, product = self.problem, forced_product(self.problem)
+        if product is None or not 1 <= product <= _LARGEST_PRODUCT:
+            return None
+        small = np.arange(1, math.isqrt(int(product)) + 1)
+        small = small[int(product) % small == 0]
+        values = np.union1d(small, int(product) // small)
+        values = values.repeat(problem.numbers.copies_of(values))
+        return Numbers(values, values) if len(values) >= (1 if problem.repeats else problem.size) else None
 
     @cached_property
     def centre(self) -> Number:
@@ -66,7 +80,7 @@ class Windows:
             steps = problem.numbers.within(low * self.scale, high * self.scale)
             inside = steps and Numbers(steps.lows, steps.highs, self.scale)
         else:
-            inside = problem.numbers.within(low, high)
+            inside = (self.divisors or problem.numbers).within(low, high)
         values, uses = np.unique(
             multiplied(self.known.numbers, self.scale // self.known.scale), return_counts=True
         )

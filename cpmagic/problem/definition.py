@@ -229,7 +229,7 @@ class Problem:
         values, sums = self.numbers.multiset(), {}
         for power in self._survey.row_powers:
             if power == PRODUCT:
-                sums[power] = _root(math.prod(values.tolist()), self.order)
+                sums[power] = root(math.prod(values.tolist()), self.order)
             else:
                 total = int((values**power if power > 1 else values).sum())
                 sums[power] = Fraction(total, self.order * self.numbers.scale**power)
@@ -358,6 +358,7 @@ class Problem:
         for things, name in ((self.givens, "clue"), (self.sums, "extra sum"), (self.where, "condition")):
             if things:
                 words.append(plural(len(things), name))
+        words += [f"one number for every {name}" for name, cells in self.unknowns.items() if len(cells) > 1]
         return ", ".join(words)
 
 
@@ -368,9 +369,9 @@ def as_problem(problem: Problem | int) -> Problem:
     return problem if isinstance(problem, Problem) else Problem(problem)
 
 
-def _root(product: int, order: int) -> Fraction:
-    """The line product. If it is not whole, and so there is no square, the half-way point near it."""
-    root = 1 << -(-product.bit_length() // order)
-    while root**order > product:  # Newton's method from above, in whole numbers
-        root = ((order - 1) * root + product // root ** (order - 1)) // order
-    return Fraction(root) if root**order == product else root + Fraction(1, 2)
+def root(power: int, degree: int) -> Fraction:
+    """The root if it is whole, and otherwise the half-way point near it, which no line product can be."""
+    guess = 1 << -(-power.bit_length() // degree)
+    while guess**degree > power:  # Newton's method from above, in whole numbers
+        guess = ((degree - 1) * guess + power // guess ** (degree - 1)) // degree
+    return Fraction(guess) if guess**degree == power else guess + Fraction(1, 2)
