@@ -38,6 +38,7 @@ DOTS = "8 . 6\n. . .\n. 9 2\n"
 CSV = "8,,6\n,,\n,9,2\n"
 
 FORMS = {
+    "empty brackets": "8 ( ) 6\n( ) (  ) ( )\n( ) 9 2\n",
     "marks": "8 _ 6\n? * x\n- 9 2",
     "long marks": " 8 __  6\n__ __ __\n--  9  2",
     "spaced commas": "8, ., 6\n., ., .\n., 9, 2",

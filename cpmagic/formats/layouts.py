@@ -21,6 +21,10 @@ _GAP_LINE = r"""
 _GAPS = re.compile(rf"(?x)(\n(?:(?:{_GAP_LINE})\n)++)")
 
 
+def _is_heading(line: str) -> bool:
+    return not cells.is_row(line) or not re.search(r"\d", line)
+
+
 def one_a_line(read: Read) -> Iterator[list[str]]:
     """A square on each line, perhaps under a title or a header."""
     rest, started = "", False
@@ -30,7 +34,7 @@ def one_a_line(read: Read) -> Iterator[list[str]]:
             kept for line in lines if (kept := line.rstrip(" \t,;")) and not line.startswith(("# ", "```"))
         ]
         if not started:
-            lines = list(dropwhile(lambda line: not cells.is_row(line), lines))
+            lines = list(dropwhile(_is_heading, lines))
             started = bool(lines)
         yield lines
 

@@ -30,6 +30,7 @@ _MARKUP = (
     ("```", r"(?m)^ *```[a-z]* *$", ""),  # Markdown's fences
     ("%", r"(?m)(^|(?<=\s))%.*", ""),
     ("[,", r"\[,\d+\]|(?m:^ *\[\d+,\](?= +\S))", ""),  # R's labels
+    ("( ", r"(?<!\S)\( +\)(?!\S)", "."),  # a worksheet's blank
     ("np.", r"np\.\w+\(([^()]*)\)", r"\1"),
     ("Fraction(", r"Fraction\((-?\d+), (\d+)\)", r"\1/\2"),
     ("\\", r"(?<=\d) ?(?=\\[dt]?frac)", cells.MIXED),
