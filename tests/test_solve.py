@@ -70,6 +70,23 @@ def test_a_no_names_only_options_that_give_a_square(cli, arguments, remedies):
         assert cli("solve", *arguments, *remedy.split()).returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("8 -1 -1\n-1 5 -1\n4 -1 -1", "Each -1 was read as a number: --blank -1 would"),
+        ("10 11 12 13\n. . . .\n. . . .\n. . . .", "row 1 add to 46, not 34"),
+        ("8 o o\no 5 o\n4 o o", "3 clues, one number for every o."),
+    ],
+)
+def test_a_no_shows_the_likely_slip(cli, tmp_path, text, words):
+    (tmp_path / "p.txt").write_text(text)
+    assert words in cli("solve", tmp_path / "p.txt").stdout
+
+
+def test_a_mark_is_tried_with_the_numbers_that_apply_without_it():
+    assert cpmagic.solve(Problem(3, givens={(0, 0): 0, (1, 1): 6, (2, 2): 0})).remedies == ()
+
+
 def test_letters_and_fractions_are_shown_as_written(cli, tmp_path):
     (tmp_path / "p.txt").write_text("2/3 a 1/2\n. 5/12 .\nb . .\n")
     done = cli("solve", tmp_path / "p.txt")

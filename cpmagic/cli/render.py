@@ -199,6 +199,7 @@ def _print_why(problem: "Problem", solution: "Solution") -> None:
     for condition in solution.conflicting_conditions:
         print(f"  {condition}")
     if solution.remedies:
-        cause = "Each 0 was read as a number" if "blank=0" in solution.remedies else "The numbers rule it out"
+        option, _, mark = solution.remedies[0].partition("=")
+        cause = f"Each {mark} was read as a number" if option == "blank" else "The numbers rule it out"
         print(f"{cause}: {listed(_remedies(solution), 'or')} would give a square.")
     sys.stdout.flush()

@@ -74,19 +74,15 @@ def command(
             solution = solve(problem, progress=commentary.tick, so_far=commentary.hear, **search)
     except Interrupted as stop:
         solution, interrupted = stop.result, True
-    if _zero_was_typed(problem, overrides):
-        solution = replace(solution, remedies=tuple(each for each in solution.remedies if each != "blank=0"))
+    # --blank speaks of a grid's marks, and leaves a number from --given as it is.
+    useless = {f"blank={problem.givens.get(cell)}" for cell, _ in overrides.get("givens", ())}
+    solution = replace(solution, remedies=tuple(each for each in solution.remedies if each not in useless))
     if solution.square is None:
         output = None
     elif output:
         write_square(problem, solution.square, output)
     code = show_solution(problem, solution, as_json, output, search["unique"], commentary.verdict_shown)
     return INTERRUPTED if interrupted else code
-
-
-def _zero_was_typed(problem: "Problem", overrides: dict[str, Any]) -> bool:
-    """--blank speaks of a grid's marks, and leaves a zero from --given as it is."""
-    return any(problem.givens.get(cell) == 0 for cell, _ in overrides.get("givens", ()))
 
 
 class _Commentary:

@@ -163,7 +163,9 @@ def explained(problem: Problem, answer: Solution, run: Run, find: Find | None = 
         mend = inquiry.mend(conflict.cells)
 
     if clash and minimal and len(conflict.cells) < len(clash.cells):
-        cause = None  # it speaks of clues that have no part in the conflict
+        # The cause speaks of clues that have no part in the conflict. One line's are still easy to check.
+        is_short = len(clash.cells) <= problem.order
+        cause = f"{clash.reason}; in fact {_summary(problem, conflict)}" if is_short else None
     if (
         mend and not clash and len(conflict.cells) > _MOST_CLUES
     ):  # so many clues would only hide the one to change

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from cpmagic.analysis.infinity import free_over_rationals
 from cpmagic.problem import Clues, Problem
+from cpmagic.problem.arguments import normal_numbers
 from cpmagic.search.deciding import by_elimination
 from cpmagic.search.endless import decide
 from cpmagic.support.errors import InputError
@@ -14,11 +15,22 @@ _SECONDS = 0.6  # for all the searches together
 _SEARCHED_ORDER = 8  # above it, so short a search would only delay the answer
 
 
+def _as_blank(problem: Problem, mark: int) -> dict[str, object]:
+    """The change that makes a blank of each clue with this number."""
+    clues = problem.givens
+    kept = clues.numbers != mark * clues.scale
+    rest = Clues(problem.order, clues.cells[kept], clues.numbers[kept], clues.scale)
+    if problem.numbers.is_any and normal_numbers(problem.order).copies_of(rest.numbers, rest.scale).all():
+        return {"givens": rest, "numbers": None}  # the mark may have been all that made the numbers `any`
+    return {"givens": rest}
+
+
 def _changes(problem: Problem) -> Iterator[tuple[str, dict[str, object]]]:
     clues = problem.givens
     if not clues.numbers.all():
-        kept = clues.numbers != 0
-        yield "blank=0", {"givens": Clues(problem.order, clues.cells[kept], clues.numbers[kept], clues.scale)}
+        yield "blank=0", _as_blank(problem, 0)
+    if len(clues) == problem.size and (clues.numbers == -clues.scale).sum() > 1:
+        yield "blank=-1", _as_blank(problem, -1)
     if not problem.numbers.is_any:
         yield 'numbers="any"', {"numbers": "any"}
     if not problem.repeats:
