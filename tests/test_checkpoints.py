@@ -2,7 +2,6 @@ import csv
 import hashlib
 import json
 import math
-import os
 import random
 import resource
 import shutil
@@ -188,7 +187,7 @@ def test_projections_cover_the_truth_though_small_parts_finish_first():
 def test_a_count_stopped_while_planning_lets_go_of_its_checkpoint(tmp_path, monkeypatch):
     path, planning = shutil.copy(STORED, tmp_path), threading.Event()
     with monkeypatch.context() as patch:
-        patch.setattr("cpmagic.search.counting.split", lambda *_: planning.wait())
+        patch.setattr("cpmagic.engines.base.Engine.counting", lambda *_: planning.wait())
         assert not cpmagic.count(FOUR, "cpsat", by=(0, 0), checkpoint=path, time_limit=0.05).complete
     assert cpmagic.count(FOUR, "cpsat", by=(0, 0), checkpoint=path).squares == 7040
     planning.set()
@@ -224,10 +223,14 @@ def test_a_released_checkpoint_numbers_its_parts_as_before(tmp_path, name):
     assert [tally.squares, tally.fixed, sorted(map(list, tally.by.items()))] == stored[part]
 
 
-@pytest.mark.parametrize(("name", "arguments", "squares"), RELEASED_ROWS)
+@pytest.mark.parametrize(
+    ("name", "arguments", "squares"),
+    [
+        row if row[0] in ("auto.sqlite", "cells.sqlite") else pytest.param(*row, marks=pytest.mark.long)
+        for row in RELEASED_ROWS
+    ],
+)
 def test_a_released_checkpoint_resumes_to_its_total(cli, tmp_path, name, arguments, squares):
-    if name not in ("auto.sqlite", "cells.sqlite") and not os.environ.get("CPMAGIC_LONG_TESTS"):
-        pytest.skip("from seconds to hours: set CPMAGIC_LONG_TESTS=1")
     path = released(name, tmp_path / name)
     answer = json.loads(cli("count", *arguments.split(), "--checkpoint", path, "--json").stdout)
     assert (answer["complete"], answer["squares"]) == (True, int(squares))
