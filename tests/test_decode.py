@@ -270,13 +270,14 @@ def test_pseudo_boolean_answers(tmp_path, answer):
         ("x = \n[| 2, 7, 6\n | 9, 5, 1\n | 4, 3, 8\n |];\n----------\n", "found"),
         ("x = array2d(1..3, 1..3, [2, 7, 6, 9, 5, 1, 4, 3, 8]);\n----------\n", "found"),
         ('{\n  "x" : [[2, 7, 6], [9, 5, 1], [4, 3, 8]]\n}\n----------\n', "found"),
+        ("Warning: count.mzn overrides\n  in line 3\n\n2 7 6\n9 5 1\n4 3 8\n----------\n", "found"),
         ("=====UNSATISFIABLE=====\n", "impossible"),
         ("=====UNKNOWN=====\n", "stopped"),
         ("=====ERROR=====\n", "neither a solution nor a verdict"),
         ("2 7 6\n9 5 1\n", "6 of 9 cells"),
         ("1 2 3\n4 5 6\n7 8 9\n----------\n", "does not solve"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_minizinc_answers(cli, tmp_path, answer, text, status):
     cpmagic.export(3, tmp_path / "f.mzn")
@@ -286,6 +287,11 @@ def test_minizinc_answers(cli, tmp_path, answer, text, status):
     else:
         result = json.loads(done.stdout)
         assert (result["status"], result["square"]) == (status, SQUARE if status == "found" else None)
+
+
+def test_decimals_are_decoded_as_decimals(cli, tmp_path, answer):
+    cpmagic.export(Problem(3, numbers="0.1,0.2,...,0.9"), tmp_path / "f.mzn")
+    assert cli("decode", tmp_path / "f.mzn", answer("2 7 6 9 5 1 4 3 8")).stdout.startswith("0.2 0.7 0.6")
 
 
 @pytest.mark.skipif(not shutil.which("cadical"), reason="needs CaDiCaL")

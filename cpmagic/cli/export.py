@@ -61,7 +61,8 @@ def command(source: str, overrides: dict[str, Any], output: str | None, as_json:
         model.problem, sys.stdout.buffer if output is None else output, title=model.title, **options
     )
     sys.stdout.buffer.flush()
-    size = f"{done.variables:,} variables and {done.constraints:,} {'clauses' if done.encoding else 'constraints'}"
+    constraint = "clause" if done.encoding else "constraint"
+    size = f"{plural(done.variables, 'variable')} and {plural(done.constraints, constraint)}"
     how = f"{done.format}, {done.encoding} encoding" if done.encoding else done.format
     if as_json:
         print_json(done.figures() | {"files": list(map(str, done.files))})

@@ -35,6 +35,8 @@ _VARIABLE_NAME = re.compile(r"\bx(?=\d|$)")
 # The array x in MiniZinc's data and JSON modes, for which it ignores a model's own output.
 _MINIZINC_ARRAY = re.compile(r'\bx"?\s*[:=][^\[]{0,100}\[([-\d\s,|\[\]]*)')
 _MINIZINC_VERDICT = re.compile(r"^=====([A-Za-z]+)=====", re.MULTILINE)
+# A comment or, where standard error went to the same log, a warning with the indented lines under it.
+_MINIZINC_REMARK = re.compile(r"^[ \t]*(?:%.*|warning\b.*(?:\n[ \t]+[a-z/].*)*)", _LINES)
 MINIZINC_SEPARATOR = "----------"
 
 _MODELS_A_WORD = 64
@@ -131,7 +133,7 @@ def _fault(model: Literals, variables: int) -> str:
 
 def parse_minizinc(text: str, cells: int) -> Answer:
     """What MiniZinc prints for an exported model of so many cells: plain grids, data or JSON."""
-    text = re.sub(r"(?m)^[ \t]*%.*", "", text)
+    text = _MINIZINC_REMARK.sub("", text)
     *solutions, rest = text.split(MINIZINC_SEPARATOR)
     verdict = _MINIZINC_VERDICT.search(rest)
     if not verdict and rest.strip("= \t\n"):  # the user may have turned the separator off

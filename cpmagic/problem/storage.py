@@ -1,6 +1,7 @@
 """A problem as plain data for JSON, with 1-based cells, as checkpoints, races and exported files hold it."""
 
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from cpmagic.problem.clues import Cell
@@ -40,7 +41,7 @@ def as_data(problem: "Problem") -> dict[str, Any]:
         "order": problem.order,
         "kinds": list(problem.kinds),
         "givens": [[row + 1, column + 1, plain(value)] for (row, column), value in problem.givens.items()],
-        "numbers": str(problem.numbers),
+        "numbers": _numbers_as_written(problem),
         "sum": None if problem.sum is None else plain(problem.sum),
         "repeats": problem.repeats,
         "sums": [
@@ -53,6 +54,15 @@ def as_data(problem: "Problem") -> dict[str, Any]:
             for extra in problem.sums
         ],
     } | _keys_of_format_2(problem)
+
+
+def _numbers_as_written(problem: "Problem") -> str:
+    """Decimals stay decimals, so that a square from a stored problem is shown as the user wrote it."""
+    numbers = problem.numbers
+    if problem.endless or numbers.scale == 1:
+        return str(numbers)
+    fractions = (Fraction(value, numbers.scale) for value in numbers.multiset().tolist())
+    return ",".join(str(problem.plain(number)) for number in fractions)
 
 
 def as_arguments(data: Mapping[str, Any]) -> dict[str, Any]:
