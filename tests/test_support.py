@@ -6,7 +6,8 @@ import time
 import psutil
 import pytest
 
-from cpmagic import InputError
+import cpmagic
+from cpmagic import InputError, compare
 from cpmagic.cli.common import as_options
 from cpmagic.support import cores
 from cpmagic.support.files import check_destination
@@ -194,3 +195,21 @@ begun.wait()
     with_kernel(script)
     assert eventually(lambda: any(tmp_path.rglob("*.nbc")))
     assert with_kernel("print(double(2), len(double.stats.cache_hits))") == ["4", "1"]
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (lambda wrong: cpmagic.decode(wrong, "answer"), "formula"),
+        (lambda wrong: cpmagic.decode("formula", wrong), "answer"),
+        (lambda wrong: cpmagic.solve(3, proof=wrong), "proof"),
+        (lambda wrong: cpmagic.to_cnf(3, encoding=wrong), "encoding"),
+        (lambda wrong: cpmagic.generate(3, progress=wrong), "progress"),
+        (lambda wrong: compare.race(3, progress=wrong), "progress"),
+        (compare.load, "path"),
+        (compare.markdown, "race"),
+    ],
+)
+def test_an_argument_of_a_wrong_type_is_named(call, name):
+    with pytest.raises(InputError, match=name):
+        call([1])

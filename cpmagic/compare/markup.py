@@ -3,7 +3,7 @@
 import re
 
 from cpmagic.compare.notes import machine_text, notes
-from cpmagic.compare.results import Race
+from cpmagic.compare.results import Race, check_race
 from cpmagic.compare.tables import Table, heading, tables
 
 _ROWS_A_PAGE = 40
@@ -45,6 +45,7 @@ def markdown_table(table: Table) -> str:
 
 def markdown(race: Race, every_run: bool = False) -> str:
     """The race's tables and notes."""
+    check_race(race)
     remarks = "\n".join(f"- {_markdown_text(line)}" for line in [*notes(race), machine_text(race)])
     blocks = [_markdown_text(heading(race)), *map(markdown_table, tables(race, every_run)), remarks]
     return "\n\n".join(blocks) + "\n"
@@ -73,6 +74,7 @@ def _latex_table(table: Table) -> str:
 
 def latex(race: Race, every_run: bool = False) -> str:
     """The race's tables and notes, as a file that compiles alone and inside a document."""
+    check_race(race)
     title, *remarks = (
         rf"\noindent {_latex_text(line)}" for line in [heading(race), *notes(race), machine_text(race)]
     )

@@ -57,7 +57,7 @@ def merge(races: Iterable[Race]) -> Race:
 
     A run that several hold is taken from the first, unless its answers contradict each other.
     """
-    races = list(races)
+    races = list(races) if isinstance(races, Iterable) else []
     if not races or not all(isinstance(race, Race) for race in races):
         raise InputError("merge takes a list of one or more races")
     if len(tasks := sorted({race.task for race in races})) > 1:

@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any
 
 from cpmagic.compare.records import Record, grouped, paired_runs
-from cpmagic.compare.results import Race, Standing
+from cpmagic.compare.results import Race, Standing, check_race
 from cpmagic.compare.tables import contenders, heading, outcome
 from cpmagic.problem import Cell
 from cpmagic.result import Count
@@ -28,6 +28,7 @@ def plot(race: Race, path: PathLike | None = None, kind: str | None = None) -> A
     `kind` is "bars", "orders", "cactus" or "scatter". The default is bars for one problem, orders for a
     range of orders, and otherwise cactus.
     """
+    check_race(race)
     kind = kind or _fitting_kind(race)
     if kind not in _KINDS:
         raise unknown("kind of plot", kind, _KINDS)

@@ -34,6 +34,7 @@ from cpmagic.compare.storage import check_output, describe_machine, save
 from cpmagic.formats.model import Expected, Model
 from cpmagic.support.errors import InputError, Interrupted, UnsupportedError, quoted, unknown
 from cpmagic.support.files import PathLike
+from cpmagic.support.progress import check_progress, text_bar
 from cpmagic.support.run import TICK, Run, in_background
 
 MEMORY_LIMIT = 4096  # MB
@@ -68,7 +69,7 @@ def race(
     output: PathLike | None = None,
     fresh: bool = False,
     logs: PathLike | None = None,
-    progress: Callable[[Race], object] | None = None,
+    progress: Callable[[Race], object] | bool | None = None,
     **overrides: Any,
 ) -> Race:
     """Race strategies on one or more problems, orders, ranges such as "3..6", files or folders.
@@ -78,15 +79,23 @@ def race(
     time, each within `time_limit` seconds and `memory_limit` MB. `overrides` are as for `load`.
 
     Runs are saved to `output` as they end, and those already there are kept unless `fresh`. What each run
-    prints goes in the folder `logs`. `progress` is called at the start and after each run. Ctrl-C raises
-    `Interrupted` with the finished runs.
+    prints goes in the folder `logs`. `progress` is True for a bar, or a function that is called at the start
+    and after each run. Ctrl-C raises `Interrupted` with the finished runs.
     """
     seeds = (3 if task == "solve" else 1) if seeds is None else seeds
     _check_settings(task, seeds, seed, time_limit, memory_limit, jobs)
+    check_progress(progress)
     sources = problem_sources(problems)
     if output is not None:
         check_output(output, *sources)
-    with nullcontext() if output is None else sole_use(output):
+
+    def report(so_far: Race) -> None:
+        if callable(progress):
+            progress(so_far)
+        elif progress:
+            show(len(so_far.runs) / so_far.planned, f"{len(so_far.runs):,} of {so_far.planned:,} runs")
+
+    with nullcontext() if output is None else sole_use(output), text_bar() as show:
         saved = None if output is None or fresh else saved_race(output, task)
         starts = _starts(sources, overrides, strategies, task, range(seed, seed + seeds), saved)
         if time_limit is None:
@@ -101,7 +110,7 @@ def race(
         planned = len(kept) + len(missing)
         result = Race(task, float(time_limit), kept, planned, joined_machine(machines), resumed=len(kept))
         arrivals = _arrivals(missing, result, memory_limit, jobs, _log_folder(logs))
-        return _gather(result, arrivals, output, progress or (lambda _: None))
+        return _gather(result, arrivals, output, report)
 
 
 def _check_settings(

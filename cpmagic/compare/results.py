@@ -17,7 +17,7 @@ from cpmagic.compare.significance import (
     par2,
     samples,
 )
-from cpmagic.support.errors import unknown
+from cpmagic.support.errors import InputError, unknown
 
 VIRTUAL_BEST = "virtual best"
 
@@ -164,6 +164,11 @@ class Race:
             squares_per_second_interval=interval_of_mean(rates),
             repeats=are_repeats(runs),
         )
+
+
+def check_race(race: object) -> None:
+    if not isinstance(race, Race):
+        raise InputError(f"`race` must be a Race, as compare.load gives, not {type(race).__name__}")
 
 
 def _searched(runs: Sequence[Record]) -> bool:

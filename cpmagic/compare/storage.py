@@ -17,11 +17,11 @@ from typing import Any, get_args
 from cpmagic.compare.markup import latex, markdown
 from cpmagic.compare.notes import warnings
 from cpmagic.compare.records import STATUSES, TASKS, Record
-from cpmagic.compare.results import Race, Standing
+from cpmagic.compare.results import Race, Standing, check_race
 from cpmagic.formats.text import naming, read_text
 from cpmagic.support.cores import usable_cores
 from cpmagic.support.errors import InputError, quoted, unknown
-from cpmagic.support.files import PathLike, check_destination, replacing
+from cpmagic.support.files import PathLike, check_destination, check_path, replacing
 from cpmagic.support.version import __version__
 
 # A reader skips the fields that it does not know, so only a change of meaning needs a new format.
@@ -112,6 +112,7 @@ _WRITERS: dict[str, Callable[[Race], str]] = {
 
 def save(race: Race, path: PathLike) -> None:
     """Write a race as .json, .csv, .md or .tex, whole or not at all."""
+    check_race(race)
     check_output(path)
     with replacing(path) as stream:
         stream.write(_WRITERS[Path(path).suffix.lower()](race).encode())
@@ -119,6 +120,7 @@ def save(race: Race, path: PathLike) -> None:
 
 def load(path: PathLike) -> Race:
     """A race that was saved as JSON or CSV. Its verdicts and standings are worked out afresh."""
+    check_path(path, "`path`")
     text = read_text(path)
     with naming(path):
         try:

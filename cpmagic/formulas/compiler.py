@@ -161,9 +161,9 @@ def exportable(problem: Problem | int) -> Problem:
 
 
 def check_options(encoding: str, amo: str) -> None:
-    if encoding != AUTO and encoding not in ENCODINGS:
+    if encoding != AUTO and str(encoding) not in ENCODINGS:
         raise unknown("encoding", encoding, [AUTO, *ENCODINGS])
-    if amo not in AT_MOST_ONE:
+    if str(amo) not in AT_MOST_ONE:
         raise unknown("at-most-one encoding", amo, AT_MOST_ONE)
 
 

@@ -19,7 +19,7 @@ from cpmagic.formulas.variables import checked_square
 from cpmagic.result import Solution, Square
 from cpmagic.support.compression import expanded, reading
 from cpmagic.support.errors import InputError
-from cpmagic.support.files import PathLike
+from cpmagic.support.files import PathLike, check_path
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,10 @@ def decode(formula: PathLike, answer: PathLike, proof: PathLike | None = None) -
 
     If the answer is "unsatisfiable", `proof` is a DRAT proof to check. One path may be "-" for standard input.
     """
+    check_path(formula, "`formula`")
+    check_path(answer, "`answer`")
+    if proof is not None:
+        check_path(proof, "`proof`")
     if [formula, answer, proof].count("-") > 1:
         raise InputError("only one of the files can come from standard input")
     text = decoded(_expanded_file(answer), answer)

@@ -120,7 +120,7 @@ def format_for(name: str | None, path: PathLike | None) -> str:
                 f"cannot write the format of {suffix} files: use one of {known}, or give `format`"
             )
         return owners.get(suffix, "dimacs")
-    if name not in FORMATS and f".{name}" not in owners:
+    if str(name) not in FORMATS and f".{name}" not in owners:
         raise unknown("format", name, FORMATS)
     return owners.get(f".{name}", name)
 

@@ -22,14 +22,15 @@ def bounded(problem: Problem) -> Problem:
     """
     if window := window_of_all(problem):
         return window
-    if _has_infinitely_many(problem):
+    if has_infinitely_many(problem):
         verdict = "there are infinitely many squares"
     else:
         verdict = "nothing bounds the numbers, and it is not known whether there are infinitely many squares"
     raise InputError(f"{verdict} ({problem}); give `numbers` an end, as in 1..100")
 
 
-def _has_infinitely_many(problem: Problem) -> bool:
+def has_infinitely_many(problem: Problem) -> bool:
+    """False may also mean that it is not known."""
     if free_over_rationals(problem):
         return True
     witness = decide(problem, Run(workers=1, time_limit=_WITNESS_SECONDS)).square

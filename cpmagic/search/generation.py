@@ -11,14 +11,16 @@ from functools import cached_property
 import numpy as np
 
 from cpmagic.analysis.arithmetic import contradiction
+from cpmagic.analysis.windows import window_of_all
 from cpmagic.kinds import PRODUCT
 from cpmagic.numbers import Number, whole
 from cpmagic.problem import Problem, as_problem
 from cpmagic.result import Square
-from cpmagic.search.finite import bounded
+from cpmagic.search.finite import bounded, finite, has_infinitely_many
 from cpmagic.search.solving import solve
 from cpmagic.support.errors import InputError, LimitError, TimeLimitError, quoted, unknown
 from cpmagic.support.limits import MAX_COUNT_ORDER, MAX_MODEL_ORDER
+from cpmagic.support.progress import check_progress, text_bar
 from cpmagic.support.run import Run
 
 LEVELS = ("easy", "hard")
@@ -28,6 +30,7 @@ MAX_EFFORT = 10**9  # nodes of search for one puzzle, over all attempts at it
 _ATTEMPTS = 60  # at one puzzle
 _ATTEMPTS_A_SQUARE = 10  # a new square may cost far more than an attempt
 _CHANGES = 20  # of a clue, in one attempt to make a puzzle impossible
+_FEW_CLUES = 3  # if so few settle a square, arithmetic sees through a wrong one, unless still fewer are left
 _SETUP_NODES = 500_000  # what starting a search costs, so that many small ones are bounded too
 _MODEST_EFFORT = 100_000  # where an impossible puzzle stops losing clues, unless more is asked for
 _SQUARE_SECONDS = 30  # to find a square to start from, if there is no time limit
@@ -62,15 +65,17 @@ def generate(
     time_limit: float | None = None,
     max_effort: int = MAX_EFFORT,
     *,
-    progress: Callable[[Puzzle], object] | None = None,
+    progress: Callable[[Puzzle], object] | bool | None = None,
 ) -> list[Puzzle]:
     """Different puzzles with exactly one answer each or, if `impossible`, with none.
 
     An "easy" one yields to one subtraction at a time, and a "hard" one has no spare clue. With a range
-    of `clues`, the puzzles go from its most to its fewest. `progress` gets each puzzle as it is made.
+    of `clues`, the puzzles go from its most to its fewest. `progress` is True for a bar, or a function
+    that gets each puzzle as it is made.
     """
     problem = as_problem(problem).replace(minimize=None, maximize=None, nearest=None)
     run = Run(seed, 1, time_limit)
+    check_progress(progress)
     count, max_effort = whole(count, "`count`"), whole(max_effort, "`max_effort`")
     if count < 1:
         raise InputError(f"`count` must be 1 or more, not {count}")
@@ -84,11 +89,14 @@ def generate(
     if level is None and clues is None and not impossible:
         level = "easy" if maker.sums else "hard"
     made: dict[Problem, Puzzle] = {}
-    for index, wanted in enumerate(_clue_counts(clues, count, maker.problem)):
-        puzzle = maker.new_puzzle(index, level, wanted, made)
-        made[puzzle.problem] = puzzle
-        if progress:
-            progress(puzzle)
+    with text_bar() as show:
+        for index, wanted in enumerate(_clue_counts(clues, count, maker.problem)):
+            puzzle = maker.new_puzzle(index, level, wanted, made)
+            made[puzzle.problem] = puzzle
+            if callable(progress):
+                progress(puzzle)
+            elif progress:
+                show(len(made) / count, f"{len(made):,} of {count:,} puzzles")
     return list(made.values())
 
 
@@ -188,8 +196,11 @@ class _Maker:
             return Puzzle(_with_clues(self.problem, clues), square, effort)
         # The wrong clue goes in early: the square's near neighbours would keep many clues from going.
         effort = self._thin(clues, 1, fewest, _MODEST_EFFORT)
-        if not self._spoil(clues, effort // 4):
-            return None
+        while not self._spoil(clues, effort // 4):
+            ours = sorted(clues.keys() - self._own)
+            if not 1 < len(ours) <= _FEW_CLUES or len(clues) <= fewest:
+                return None
+            del clues[int(self._random.choice(ours))]
         enough = _MODEST_EFFORT if level is None and wanted is None else np.inf
         effort = self._thin(clues, 0, fewest, enough)
         if contradiction(self._finite(clues)):
@@ -229,7 +240,7 @@ class _Maker:
 
     def _spoil(self, clues: Given, least_effort: int) -> bool:
         """Changes a clue so that no square is left, though arithmetic cannot tell. False if none would do."""
-        cells, problem = sorted(clues.keys() - self._own), self._bounded
+        cells, problem = sorted(clues.keys() - self._own), self._widest
         numbers = problem.scaled().numbers
         if not cells:
             return False
@@ -248,11 +259,15 @@ class _Maker:
         return False
 
     @cached_property
-    def _bounded(self) -> Problem:
-        return bounded(self.problem)
+    def _widest(self) -> Problem:
+        """The problem over finite numbers, unless only a puzzle's clues bound them.
+
+        A wrong clue is drawn from those numbers, so impossible puzzles need them finite.
+        """
+        return bounded(self.problem) if self._impossible else window_of_all(self.problem) or self.problem
 
     def _finite(self, clues: Given) -> Problem:
-        return _with_clues(self._bounded, clues).scaled()
+        return finite(_with_clues(self._widest, clues))
 
     def _search(self, clues: Given, most: int) -> tuple[int, int]:
         """The squares, counted until there are more than `most`, and the nodes that this took."""
@@ -262,7 +277,10 @@ class _Maker:
 
         if self.problem.order > MAX_COUNT_ORDER:
             raise LimitError(f"only easy puzzles can be made past order {MAX_COUNT_ORDER}")
-        problem, run = self._finite(clues), self._run.share()
+        puzzle, run = _with_clues(self._widest, clues), self._run.share()
+        if not window_of_all(puzzle) and has_infinitely_many(puzzle):
+            return most + 1, 0
+        problem = finite(puzzle)
         group = find_group(problem, "none")
         order = best_order(group)
         self._spent += _SETUP_NODES

@@ -23,7 +23,7 @@ from cpmagic.search.export import write
 from cpmagic.search.solving import solve
 from cpmagic.support.compression import reading, split_suffix, writing
 from cpmagic.support.errors import InputError, UnsupportedError
-from cpmagic.support.files import PathLike
+from cpmagic.support.files import PathLike, check_path
 from cpmagic.support.run import Run
 
 _SOLVER = "glucose4"  # it can be interrupted at any size, and its proofs need no converting
@@ -34,6 +34,7 @@ _log = logging.getLogger("cpmagic")
 
 def _formula_path(proof: PathLike) -> Path:
     """Where the formula goes: beside the proof, as .cnf, and compressed in the same way."""
+    check_path(proof, "`proof`")
     plain, compression = split_suffix(proof)
     if plain.suffix.lower() == ".cnf" or proof == "-" or (Path(proof).exists() and not Path(proof).is_file()):
         raise InputError(f"{name_of(proof)} cannot be the proof: name a file such as proof.drat")

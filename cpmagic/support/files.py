@@ -26,13 +26,17 @@ class Unfinished(Exception):
     kept: Path | None = None
 
 
+def check_path(path: object, what: str) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"{what} must be a file's name, not {type(path).__name__}")
+
+
 def check_destination(path: PathLike, *inputs: object) -> None:
     """Fails now, before any long work, if `path` could not be written later or is one of the `inputs`.
 
     An input is a file's name, or "-" for standard input. Anything else, such as an order or None, is skipped.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"the output must be a file's name, not {type(path).__name__}")
+    check_path(path, "the output")
     if any(_same_file(path, each) for each in (*inputs, *PLUGIN_FILES)):
         raise InputError(f"cannot write {path}: this job also uses that file, and it would be overwritten")
     try:
