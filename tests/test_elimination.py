@@ -15,7 +15,7 @@ import cpmagic
 from cpmagic import InputError, Problem
 from cpmagic.analysis.forcing import forcing
 from cpmagic.analysis.simplex import ONE, Polyhedron
-from cpmagic.analysis.steps import peel
+from cpmagic.analysis.steps import _worked
 from cpmagic.problem import Clues
 
 
@@ -79,7 +79,8 @@ def test_what_is_forced_holds_in_every_square(problem):
     facts, squares = forcing(problem), oracle.all_squares(problem)
     assert not (facts.reason and squares)
     assert all(square[cell] == value for square in squares for cell, value in facts.forced.items())
-    assert all(square[cell] == value for square in squares for cell, value in peel(problem).items())
+    steps = [step for step in _worked(problem, eliminating=False)[1] if step.variable < problem.size]
+    assert all(square[step.variable] == step.value for square in squares for step in steps)
 
 
 def test_the_simplex_method_agrees_with_scipy():

@@ -88,13 +88,6 @@ def _has_one_unknown(form: Affine) -> bool:
     return len(form) - (ONE in form) == 1
 
 
-def peel(problem: Problem) -> dict[int, Number]:
-    """The blanks that follow from one rule at a time, in the order in which they do."""
-    work = _Work(problem)
-    steps = [work.take(mix) for mix in iter(work.single, None)]
-    return {step.variable: step.value for step in steps if step.variable < problem.size}
-
-
 class _Writer:
     """Spells steps out with the numbers of the grid."""
 
