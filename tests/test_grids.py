@@ -217,7 +217,15 @@ def test_fractions_and_decimals(text):
 
 
 @pytest.mark.parametrize(
-    ("clue", "spelled"), [("1.50", "2.50"), ("1,5", "2,5"), ("3/2", "5/2"), ("1½", "2 1/2")]
+    ("clue", "spelled"),
+    [
+        ("1.50", "2.50"),
+        ("1,5", "2,5"),
+        ("3/2", "5/2"),
+        ("1½", "2 1/2"),
+        (str(1 / 3), "5/2"),
+        (str(0.1 + 0.2), "2.5"),
+    ],
 )
 def test_the_notation_is_kept(tmp_path, clue, spelled):
     (path := tmp_path / "grid.txt").write_text(f"{clue};;\n;;\n;;", encoding="utf-8")
@@ -232,6 +240,11 @@ def test_letters_are_cells_where_the_square_needs_them(text):
         [int(cell) if cell.isdigit() else cell for cell in re.split("[ ,]", row)] for row in text.split("\n")
     ]
     assert cells_of(text) == written
+
+
+def test_a_rounded_fraction_is_that_fraction():
+    grid = read_grid(f"{1 / 3},0.416666666666667\n{-22 / 7},")
+    assert (grid.scale, grid.values.ravel()[:3].tolist()) == (84, [28, 35, -264])
 
 
 def test_a_letter_twice_is_one_unknown_but_x_is_a_blank(tmp_path):

@@ -30,6 +30,7 @@ _GROUPED = re.compile(r"[+-]?(?!0)\d{1,3}([ ,.'’٬])\d{3}(\1\d{3})*(?!\1)([.,]
 _FRACTION = re.compile(r"([+-]?)(?:(\d{1,30}) )?(\d{1,30}) ?/ ?(\d{1,30})")
 _TOKEN = re.compile(r"[^\s,;|&]+")
 _FLOAT = Context(prec=15)  # more digits than these are a float's noise, as in 0.30000000000000004
+_MOST_DENOMINATOR = 10_000  # with more, 15 digits could match a fraction by chance
 
 
 def split(text: str, separator: str) -> list[str]:
@@ -85,7 +86,14 @@ def number(cell: str, point: str | None = None) -> Fraction | None:
     if not _DECIMAL.fullmatch(cell):
         return None
     decimal = Decimal(cell.replace(",", "."))
-    return Fraction(decimal if decimal == int(decimal) else _FLOAT.plus(decimal))
+    if decimal == int(decimal):
+        return Fraction(decimal)
+    rounded = Fraction(_FLOAT.plus(decimal))
+    if re.search(r"[.,]\d{13}", cell):  # such as 0.333333333333333, which a spreadsheet makes of =1/3
+        simple = rounded.limit_denominator(_MOST_DENOMINATOR)
+        if abs(simple - rounded) * 10**14 <= abs(rounded):
+            return simple
+    return rounded
 
 
 def is_word(cell: str) -> bool:

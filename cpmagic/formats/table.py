@@ -323,7 +323,7 @@ def _decimal_mark(table: Table) -> str | None:
 def _notation(numbers: dict[str, Fraction]) -> Notation:
     """That of the cells, with a float's exponent and noise left out."""
     return Notation.of(
-        np.format_float_positional(float(number)) if re.search(r"[eE]|[.,]\d{12}", text) else text
+        Notation(places=1).spell(number) if re.search(r"[eE]|[.,]\d{12}", text) else text
         for text, number in numbers.items()
         if number.denominator > 1
     )
