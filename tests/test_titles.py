@@ -44,6 +44,9 @@ GRIDS = {
         ("Pandiagonal magic square", {"kinds": ["pandiagonal"]}),
         ("A panmagic, associated 3 x 3 square", {"kinds": ["pandiagonal", "associative"]}),
         ("Semimagic (numbers may repeat)", {"kinds": ["semi-magic"], "repeats": True}),
+        ("Place 2 to 10 in the grid", {"numbers": "2..10"}),
+        ("Sum 18, with different whole numbers", {"sum": 18, "repeats": False}),
+        ("Sum 18, not necessarily distinct numbers", {"sum": 18}),
         ("Product = 216", {"kinds": ["multiplicative"], "sum": 216}),
     ],
 )
@@ -74,6 +77,9 @@ def test_json_members_are_obeyed(tmp_path, members, settings):
 @pytest.mark.parametrize(
     ("title", "message"),
     [
+        ("k = 45", "may state the sum"),
+        ("Fill in 2-10", "may state the numbers"),
+        ("Rows and columns only", "semi-magic"),
         ("Not pandiagonal", "may state the kind"),
         ("Franklin's puzzle", "may state the kind"),
         ("An antimagic square", "may state the kind"),

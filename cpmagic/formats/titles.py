@@ -41,18 +41,27 @@ _AMOUNT = rf"""[\s,;|"]*+
     (?(link)|(?!\ *(?!in\b)\w))  # nor "the sum of 3 cells"
     """
 _SUM = re.compile(rf"(?ix)(?:{_SUM_WORD})(?:[\s,]++(?:{_FILLER})\b)*+{_LINK}{_AMOUNT}")
-_SOME_SUM = re.compile(rf"(?ix)(?:{_SUM_WORD}|\b(?:each|{_LINES})\b)\D{{0,80}}?(?<![a-z]){_LINK}{_AMOUNT}")
+_SUM_HINT = rf"\b(?:each|{_LINES})\b|^(?!n)[a-z]?(?=\ *=)"  # the second as in k = 45
+_SOME_SUM = re.compile(rf"(?ix)(?:{_SUM_WORD}|{_SUM_HINT})\D{{0,80}}?(?<![a-z]){_LINK}{_AMOUNT}")
 
-_NUMBERS = r"(?i)\b(?:numbers|digits|integers|values|primes|zahlen|range|use|using)\b"
-_NUMBERS += r"(?:[\s:=,;|\"(\[]|from|are|between|used)*+"
-_RANGE = re.compile(
-    rf"{_NUMBERS}({_WHOLE}) *(?:\.\.\.?|-|to|through|bis|(?<=\d )and(?= \d+\W*$)) *({_WHOLE})"
+_NUMBERS = (
+    r"(?i)\b(?:numbers|digits|integers|values|primes|zahlen|range|use|using|place|put|arrange|each of)\b"
 )
+_NUMBERS += r"(?:[\s:=,;|\"(\[]|from|are|between|used)*+"
+_SPAN = re.compile(rf"({_WHOLE}) *(?:\.\.\.?|-|to|through|bis|(?<=\d )and(?= \d+\W*$)) *({_WHOLE})")
+_RANGE = re.compile(_NUMBERS + _SPAN.pattern)
 _LIST = re.compile(rf"{_NUMBERS}((?:{_WHOLE}[\s,;]*+)++)")
 _FAMILY = re.compile(r"(?i)\b(?:(odd|even)(?= (?:numbers|integers))|(prime)s?\b)")
 _SOME_NUMBERS = re.compile(rf"{_FAMILY.pattern}|\bmultiples of\b|^(?:min|max|range)\w*[ a-z]*:")
 _REPEATS = re.compile(
     r"(?i)\brepeats? *(?:: *true|(?:are )?allowed)|\b(?:may|can) (?:be )?repeat|\bwith repe[at]"
+)
+_NO_REPEATS = re.compile(
+    r"(?i)\b(?:no|without) repe[at]|\brepeats? *: *false|\b(?:distinct|different)(?: \w+){0,2} (?:numbers|integers)"
+)
+_NO_DIAGONALS = re.compile(
+    r"(?i)\b(?:not?|without|ignor\w+|except)(?: the)? diagonals\b|\bdiagonals \w+(?: not\b|n't)"
+    r"|\bonly (?:the )?rows and columns|\brows and columns only"
 )
 _DENIAL = re.compile(r"(?i)\b(?:not?|non|nor|never|without|neither|false|almost|nearly)\b|n't\b|\?")
 _OTHER_NAMES = {
@@ -111,11 +120,15 @@ def _kinds(text: str) -> Iterator[tuple[str, Any, bool]]:
         if re.search(rf"(?i)\b(?:{name})\b(?! : false)", text):
             plainly = kind not in _EVERYDAY_WORDS or re.match(r"kinds? :", text)
             yield "kinds", kind, bool(plainly) and not _DENIAL.search(text)
+    if _NO_DIAGONALS.search(text):
+        yield "kinds", "semi-magic", False
 
 
 def _numbers(text: str, order: int) -> Iterator[tuple[str, Any, bool]]:
     if _REPEATS.search(text) and not _DENIAL.search(text):
         yield "repeats", True, True
+    elif (found := _NO_REPEATS.search(text)) and not _DENIAL.search(text[: found.start()]):
+        yield "repeats", False, True
     if re.search(r"(?i)\b(?:missing|remaining)\b", text):
         return
     spec = None
@@ -130,6 +143,8 @@ def _numbers(text: str, order: int) -> Iterator[tuple[str, Any, bool]]:
             spec = str(Numbers.of(stated[1]))
     if spec:
         yield "numbers", spec, not re.search(r"(?i)\b(?:except|multiples|steps?)\b", text)
+    elif (span := _SPAN.search(text)) and span[1] != "1" and int(span[2]) - int(span[1]) + 1 == order**2:
+        yield "numbers", f"{span[1]}..{span[2]}", False  # just enough to fill the grid
     elif _SOME_NUMBERS.search(text):
         yield "numbers", None, False
 
