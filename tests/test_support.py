@@ -213,3 +213,8 @@ begun.wait()
 def test_an_argument_of_a_wrong_type_is_named(call, name):
     with pytest.raises(InputError, match=name):
         call([1])
+
+
+def test_a_named_solver_lists_where_it_solves():
+    squares = cpmagic.squares(8, "cpsat", time_limit=60, workers=1, limit=20)
+    assert len({square.tobytes() for square in squares}) == 20

@@ -12,11 +12,13 @@ import numpy as np
 
 from cpmagic.analysis.arithmetic import narrowed
 from cpmagic.analysis.symmetry import dihedral
+from cpmagic.engines import AUTO, parse_strategy
 from cpmagic.engines.auto.solving import entrants
 from cpmagic.engines.turns import solve_in_turns
 from cpmagic.numbers import Ints
 from cpmagic.problem import Problem
 from cpmagic.result import Batch
+from cpmagic.search.choice import find_square
 from cpmagic.support.run import Run
 from cpmagic.verify import valid
 
@@ -51,8 +53,8 @@ def _torus_move(problem: Problem, random: np.random.Generator) -> Ints:
 
 
 class Drawing:
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, strategy: str) -> None:
+        self.problem, self._strategy = problem, strategy
         self.impossible = False
         self._seen: set[bytes] = set()
 
@@ -72,10 +74,13 @@ class Drawing:
         problem = narrowed(self.problem) or self.problem
         moves, repeats = self._moves(np.random.default_rng(run.seed)), Counter[tuple[str, str]]()
         for attempt in count():
-            table = entrants(problem, run, compiled=attempt >= _FEW_CLASSES)
-            fresh = [entrant for entrant in table if repeats[entrant.method[:2]] < _MOST_REPEATS]
             with run.limited(run.remaining, seed=(run.seed + attempt) % 2**31) as trial:
-                answer = solve_in_turns(fresh, problem, trial)
+                if parse_strategy(self._strategy)[0] == AUTO:
+                    table = entrants(problem, run, compiled=attempt >= _FEW_CLASSES)
+                    fresh = [entrant for entrant in table if repeats[entrant.method[:2]] < _MOST_REPEATS]
+                    answer = solve_in_turns(fresh, problem, trial)
+                else:
+                    answer = find_square(self.problem, trial, self._strategy)
             if answer.square is None:
                 self.impossible = answer.status == "impossible"
                 return

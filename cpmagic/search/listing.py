@@ -27,7 +27,9 @@ from cpmagic.support.progress import Show, check_progress, text_bar
 from cpmagic.support.run import GRACE, TICK, Run, Stopped, in_background
 from cpmagic.verify import verified
 
-# From this order and this much work on, `auto` first draws squares one at a time.
+# These find one square far sooner than their enumerations do. From this order and this much work on,
+# they first draw squares one at a time.
+_DRAWING = (AUTO, "cpsat", "cp", "sat", "minizinc")
 _DRAWN_ORDER, _DRAWN_SECONDS = 7, 1e7
 _SAMPLE_BATCH = 2**14
 _REPORT_SECONDS = 0.25
@@ -77,8 +79,8 @@ class Listing:
         )
         # Why there is no square, where that is known without a search.
         self.reason = self._plan.reason if isinstance(self._plan, Solution) else None
-        self._may_draw = parse_strategy(strategy)[0] == AUTO and self.problem.order >= _DRAWN_ORDER
-        self._drawing = Drawing(self._finite)
+        self._may_draw = parse_strategy(strategy)[0] in _DRAWING and self.problem.order >= _DRAWN_ORDER
+        self._drawing = Drawing(self._finite, strategy)
         self._sampler = None
         if sample is not None and isinstance(self._plan, Choice):
             self._sampler = Sampler(self._finite, strategy, self.run)
