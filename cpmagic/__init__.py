@@ -21,12 +21,14 @@ if TYPE_CHECKING:
     from cpmagic.plugins import load_plugin, register_encoding, register_kind, register_strategy
     from cpmagic.problem import ExtraSum, Problem
     from cpmagic.result import Check, Count, Solution
-    from cpmagic.search import Listing, count, solve, squares
     from cpmagic.search.catalogue import strategies
     from cpmagic.search.checking import check_all
+    from cpmagic.search.counting import count
     from cpmagic.search.estimate import Estimate, estimate
     from cpmagic.search.export import Export, decode, export, export_folder
     from cpmagic.search.generation import Puzzle, generate
+    from cpmagic.search.listing import Listing, squares
+    from cpmagic.search.solving import solve
     from cpmagic.verify import check
 
 _HOMES = {
@@ -36,7 +38,9 @@ _HOMES = {
     "plugins": ("load_plugin", "register_encoding", "register_kind", "register_strategy"),
     "problem": ("ExtraSum", "Problem"),
     "result": ("Check", "Count", "Solution"),
-    "search": ("Listing", "count", "solve", "squares"),
+    "search.counting": ("count",),
+    "search.listing": ("Listing", "squares"),
+    "search.solving": ("solve",),
     "search.catalogue": ("strategies",),
     "search.checking": ("check_all",),
     "search.estimate": ("Estimate", "estimate"),

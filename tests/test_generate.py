@@ -72,6 +72,16 @@ def test_hard_puzzles_have_one_answer_and_no_spare_clue(problem):
         assert len(two_squares(without(puzzle.problem, cell))) == 2
 
 
+def test_order_three_has_impossible_puzzles():
+    (puzzle,) = generate(3, impossible=True)
+    assert not contradiction(puzzle.problem) and not oracle.all_squares(puzzle.problem)
+
+
+def test_a_hard_puzzle_over_any_numbers_has_a_clue_for_each_degree_of_freedom():
+    (puzzle,) = generate(Problem(3, numbers="any"), level="hard")
+    assert len(puzzle.givens) == 3 and cpmagic.count(puzzle.problem).squares == 1
+
+
 @settings(max_examples=10)
 @given(oracle.problems(conditions=True, kinds=True), st.sampled_from(["easy", "hard"]))
 def test_any_problem_agrees_with_brute_force(problem, level):

@@ -15,7 +15,7 @@ from cpmagic.analysis.symmetry import dihedral
 from cpmagic.engines import make_engine
 from cpmagic.engines.series.board import Board
 from cpmagic.engines.series.magic import diagonal_pairs
-from cpmagic.search import Listing
+from cpmagic.search.listing import Listing
 from cpmagic.support.errors import UnsupportedError
 from cpmagic.support.run import Run
 

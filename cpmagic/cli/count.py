@@ -45,8 +45,7 @@ def command(
     A count that runs for more than a few seconds keeps a checkpoint, and the same command resumes it.
     """
     from cpmagic.formats.load import load
-    from cpmagic.search import count
-    from cpmagic.search.counting import progress_of
+    from cpmagic.search.counting import count, progress_of
 
     problem, cell = load(source, **overrides), None if by is None else _parse_by(by)
     if plot:

@@ -18,7 +18,7 @@ from cpmagic.support.wording import plural
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from cpmagic.search import Listing
+    from cpmagic.search.listing import Listing
 
 
 @click.command()
@@ -49,7 +49,7 @@ def command(
     """
     from cpmagic.formats.load import load
     from cpmagic.formats.writing import list_format
-    from cpmagic.search import Listing
+    from cpmagic.search.listing import Listing
 
     output = None if output == "-" else output
     if format and as_json and not output:

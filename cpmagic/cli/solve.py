@@ -53,7 +53,7 @@ def command(
     """
     from cpmagic.formats.load import load
     from cpmagic.formats.writing import square_format, write_square
-    from cpmagic.search import solve
+    from cpmagic.search.solving import solve
 
     objective = {"minimize": minimize, "maximize": maximize, "nearest": nearest or None}
     problem = load(

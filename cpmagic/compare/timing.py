@@ -17,7 +17,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from cpmagic import search
 from cpmagic.analysis.costs import cost_of
 from cpmagic.compare.entries import OwnSearch, Strategy, digest
 from cpmagic.compare.records import EFFORTS, SIZES
@@ -26,6 +25,7 @@ from cpmagic.engines.sat.solvers import SolverCrashError
 from cpmagic.numbers import whole
 from cpmagic.problem import Problem
 from cpmagic.result import Count, Solution
+from cpmagic.search import choice, counting, solving
 from cpmagic.search.finite import finite
 from cpmagic.support.errors import CpmagicError, InputError, UnsupportedError, WrongAnswerError, quoted
 from cpmagic.support.worker import Channel
@@ -66,9 +66,9 @@ def _by_search(heat: Heat, strategy: str) -> Fields:
     arguments = heat.problem, strategy, heat.seed, heat.time_limit, 1
     result: Count | Solution
     if heat.task == "count":
-        fields = _count_fields(result := search.count(*arguments, checkpoint=False))
+        fields = _count_fields(result := counting.count(*arguments, checkpoint=False))
     else:
-        fields = _solution_fields(result := search.solve(*arguments, explain=False), heat.time_limit)
+        fields = _solution_fields(result := solving.solve(*arguments, explain=False), heat.time_limit)
     fields |= {key: int(result.stats[key]) for key in (*SIZES, *EFFORTS) if key in result.stats}
     fields |= {key: result.stats.get(key) for key in ("build_seconds", "first_seconds")}
     return fields | {"ran": result.strategy}
@@ -154,7 +154,7 @@ def _warm_up(heat: Heat, rehearsed: set[tuple[object, ...]]) -> Fields:
     if isinstance(strategy, str):
         whole_and_finite = Problem(problem.order, problem.kinds) if problem.endless else problem.scaled()
         with suppress(InputError):  # the run will meet the refusal too, unless it is only the stand-in's
-            search.warm_up(whole_and_finite, heat.task, strategy)
+            choice.warm_up(whole_and_finite, heat.task, strategy)
         # A tiny job of the same sort loads what only a real search imports.
         sort = strategy, problem.endless, problem.objective is None
         if sort not in rehearsed and "binary=" not in strategy:
