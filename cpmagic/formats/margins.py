@@ -32,10 +32,13 @@ def without_labels(table: Table) -> tuple[Table, bool]:
     (height, width), top, left = used.shape, rows[0], columns[0]
     header = _edge(table, rows[:1].repeat(len(columns)), columns)
     index = _edge(table, rows, columns[:1].repeat(len(rows)))
-    across, down = _labels(header[1:]), _labels(index[1:])
+    across, down = _labels(header[1:]), _labels(index[1:]) or _ranks(index[1:])
     if across and down and _is_corner(table.values[top:, left:], min(across, down)):
         labels = f"line {table.lines[top].number} and the first column"
         keep_rows[top] = keep_columns[left] = False
+    elif _is_chessboard(table, rows, columns, index):
+        labels = f"line {table.lines[rows[-1]].number} and the first column"
+        keep_rows[rows[-1]] = keep_columns[left] = False
     elif _heads(header, height - top - 1, height == width):
         labels, keep_rows = f"line {table.lines[top].number}", np.arange(height) > top
     elif _heads(index, width - left - 1, height == width):
@@ -67,6 +70,20 @@ def _labels(edge: list[Label]) -> int:
     count = len(labels)
     series = [[WORD] * count, range(count), range(1, count + 1), *(letters[:count] for letters in _ALPHABETS)]
     return count if count > 1 and any(labels == list(each) for each in series) else 0
+
+
+def _ranks(edge: list[Label]) -> int:
+    """How many rows these cells label by counting down to 1, as on a chessboard."""
+    return len(edge) if len(edge) > 2 and edge == list(range(len(edge), 0, -1)) else 0
+
+
+def _is_chessboard(table: Table, rows: Ints, columns: Ints, index: list[Label]) -> bool:
+    """Whether the first column counts down to an empty corner, where a row of labels begins."""
+    order = _ranks(index[:-1])
+    if not order or index[-1] != EMPTY:
+        return False
+    footer = _edge(table, rows[-1:].repeat(len(columns)), columns)
+    return _labels(footer[1:]) == order
 
 
 def _is_corner(values: Ints, order: int) -> bool:
