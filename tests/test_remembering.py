@@ -114,3 +114,10 @@ def test_a_sample_from_more_squares_than_a_word_can_count():
     problem = Problem(5, ["free"], numbers="1..9", repeats=True, where="r1c1 + r5c5 = 4")
     sample = np.array(list(cpmagic.squares(problem, sample=300, workers=1)))
     assert len(np.unique(sample, axis=0)) == 300 and set(sample[:, 2, 2]) == set(range(1, 10))
+
+
+@pytest.mark.parametrize("where", ["r1c2 <= 1", "r1c1 + r1c2 + r2c1 + r2c2 <= 0"])
+def test_a_condition_may_equal_the_sum_to_count_by(where):
+    problem = Problem(2, ["semi-magic"], givens={(0, 0): -1}, numbers="-1,-1,1,1", where=where)
+    result = count(problem, by=(0, 1))
+    assert (result.squares, result.by) == (1, {1: 1})

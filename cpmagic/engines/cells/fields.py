@@ -63,6 +63,7 @@ class Fields:
 
     def __init__(self, cells: int, sums: Sequence[Constraint], pool: Pool, label: Constraint | None) -> None:
         self.cells, self.pool, self.label = cells, pool, label
+        sums = [s for s in sums if s != label]  # it always holds, and would share the label's slot
         self.sums = [*sums, label] if label else list(sums)
         self.first_cell = STOCK + pool.layers
         self.starts = _starts(cells, {s.cells[-1] for s in sums if s.is_linear_equation}, pool)
