@@ -223,6 +223,7 @@ def test_brute_tries_every_grid():
 
 def test_brute_gives_up_at_order_4(monkeypatch, caplog):
     monkeypatch.setattr("cpmagic.engines.brute.enumeration.PATIENCE", 0)
+    monkeypatch.setattr(logging.getLogger("cpmagic"), "propagate", True)  # the command line turns it off
     with caplog.at_level(logging.INFO, "cpmagic"):
         result = cpmagic.count(4, "brute", workers=1, checkpoint=False)
     assert (result.complete, result.ended) == (False, "time limit")
