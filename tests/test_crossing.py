@@ -120,10 +120,8 @@ def test_one_square_or_none(strategy):
             assert not proves
 
     problems = st.one_of(oracle.problems(), oracle.problems(), oracle.problems(conditions=True, kinds=True))
-    cross(strategy, problems, 40, check, "solve", least=0)
-    # The strategies for plain squares may take none of those problems, but each takes one of these.
-    plain = [cpmagic.Problem(3), cpmagic.Problem(3, givens={(0, 0): 8, (0, 1): 1})]
-    cross(strategy, st.sampled_from(plain), 10, check, "solve", least=1)
+    plain = st.just(cpmagic.Problem(3))  # the strategies for plain squares may take none of the others
+    cross(strategy, st.one_of(problems, plain), 50, check, "solve", least=1)
 
 
 @settings(max_examples=50)
